@@ -1,0 +1,53 @@
+PYTHON ?= python3
+BIN := .venv/bin
+# Python modules are installed editable. These are compiled or copied, so a change to one means installing again.
+BUILT := pyproject.toml setup.py CMakeLists.txt package.xml $(wildcard cmake/* config/* launch/*.py msg/* rviz/* srv/*)
+
+export ROS_AUTOMATIC_DISCOVERY_RANGE = LOCALHOST
+
+.PHONY: demo install test lint bench model
+
+demo: .venv/has-base
+	@$(BIN)/deepaoa demo $(ARGS)
+
+install: .venv/has-train
+
+test: .venv/has-test
+	$(BIN)/pytest $(ARGS)
+
+lint: .venv/has-test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/has-base
+	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/accuracy.py
+
+model: .venv/has-train
+	$(BIN)/python -m deepaoa_ros.learning.recipe $(ARGS)
+
+.venv/has-base: $(BUILT) | $(BIN)/pip
+	$(call install,.,$@)
+
+.venv/has-train: $(BUILT) | $(BIN)/pip
+	$(call install,'.[train]',.venv/has-base $@)
+
+.venv/has-test: $(BUILT) | $(BIN)/pip
+	$(call install,'.[train,test]',.venv/has-base .venv/has-train $@)
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; assert sys.version_info >= (3, 10)' 2>/dev/null || $(call missing,Python 3.10 or later,python3)
+	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || $(call missing,Python's venv module,python3-venv)
+	$(PYTHON) -m venv .venv
+
+missing = { echo "$(1) is missing: on Debian or Ubuntu, sudo apt install $(2)." >&2; exit 1; }
+
+define install
+@command -v $(firstword $(CXX)) >/dev/null || $(call missing,A C++ compiler,build-essential)
+@test -f "$$($(BIN)/python -c 'import sysconfig; print(sysconfig.get_path("include"))')/Python.h" || $(call missing,Python.h,python3-dev)
+@echo "Installing into .venv and compiling the messages, which takes a minute or two." >&2
+@$(BIN)/pip install --quiet --disable-pip-version-check --editable $(1)
+@touch $(2)
+endef
