@@ -1,0 +1,126 @@
+"""Turns a radio's blocks, of any length, into stamped frames of each channel."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from deepaoa_ros.dsp.array import Array, ArrayOptions
+from deepaoa_ros.dsp.channel_filter import ChannelFilter, to_complex
+from deepaoa_ros.dsp.frames import NUM_WINDOWS, PAPER_BANDWIDTH_HZ, Block, FrontEnd, IqFrame, Tuning
+from deepaoa_ros.errors import InputError
+
+WINDOW_S = 0.008
+MIN_WINDOW_SAMPLES = 32
+MAX_FRAME_BYTES = 256 * 1024  # default DDS settings handle larger messages badly
+MAX_DECIMATION = 20_000
+NUM_PROBES = 512  # raw samples a frame that are looked at for clipping and for the band's power
+
+
+class Channelizer:
+    """A streaming channel filter. It restarts after a gap or a retune, so that no frame spans one.
+
+    With no frequency it takes the middle of the band; with no bandwidth, 125 kHz or the whole band if narrower.
+    """
+
+    def __init__(
+        self,
+        array: ArrayOptions,
+        frequencies_hz: Sequence[float] = (),
+        bandwidth_hz: float | None = None,
+        *,
+        recorded_array: Array | None = None,
+        source: str = "",
+    ) -> None:
+        self._array, self._recorded_array = array, recorded_array
+        self._frequencies_hz, self._bandwidth_hz, self._source = frequencies_hz, bandwidth_hz, source
+        self._tuning: Tuning | None = None
+        self._pending: list[np.ndarray] = []
+        self._sequences: Counter[float] = Counter()
+        self._position = 0  # of the first pending sample
+        self._clock = (0, 0)  # a position, and its stamp
+
+    def push(self, block: Block) -> list[IqFrame]:
+        """The frames that this block completes."""
+        frames = self.flush() if block.follows_gap or block.tuning != self._tuning else []
+        if block.tuning != self._tuning:
+            self._configure(block.tuning, block.samples.shape[1])
+        self._clock = (self._position + sum(map(len, self._pending)), block.stamp_ns)
+        self._pending.append(block.samples)
+        while self._whole_windows() >= self._window_samples:
+            frames += self._cut(self._window_samples)
+        return frames
+
+    def flush(self) -> list[IqFrame]:
+        """A last, shorter frame, if enough samples are left for one."""
+        frames = []
+        if self._pending and self._whole_windows() >= MIN_WINDOW_SAMPLES:
+            frames = self._cut(self._whole_windows())
+        self._pending = []
+        return frames
+
+    def _configure(self, tuning: Tuning, num_elements: int) -> None:
+        rate_hz = tuning.sample_rate_hz
+        frequencies_hz = self._frequencies_hz or [tuning.frequency_hz]
+        bandwidth_hz = self._bandwidth_hz or min(PAPER_BANDWIDTH_HZ, rate_hz)
+        for frequency_hz in frequencies_hz:
+            _check_channel(frequency_hz, bandwidth_hz, tuning)
+        self._filter = ChannelFilter(rate_hz, bandwidth_hz, [f - tuning.frequency_hz for f in frequencies_hz])
+        self._rate_hz, channel_rate_hz = rate_hz, rate_hz / self._filter.decimation
+        self._front_ends = [
+            FrontEnd(
+                self._array.resolve(num_elements, frequency_hz, self._recorded_array),
+                frequency_hz,
+                bandwidth_hz,
+                channel_rate_hz,
+                tuning,
+                self._source,
+            )
+            for frequency_hz in frequencies_hz
+        ]
+        largest = MAX_FRAME_BYTES // (NUM_WINDOWS * num_elements * np.dtype(np.complex64).itemsize)
+        self._window_samples = max(MIN_WINDOW_SAMPLES, min(int(WINDOW_S * channel_rate_hz), largest))
+        self._tuning = tuning
+
+    def _whole_windows(self) -> int:
+        """How long each of a frame's windows could be, with the samples pending."""
+        return (sum(map(len, self._pending)) - self._filter.overlap) // (self._filter.decimation * NUM_WINDOWS)
+
+    def _cut(self, window_samples: int) -> list[IqFrame]:
+        advance = window_samples * NUM_WINDOWS * self._filter.decimation
+        pending = self._pending[0] if len(self._pending) == 1 else np.concatenate(self._pending)
+        raw = pending[: advance + self._filter.overlap]
+        # An output belongs to the time of the filter's middle tap.
+        since_clock = self._position - self._clock[0] + (len(self._filter.taps) - 1) / 2
+        stamp_ns = self._clock[1] + round(since_clock * 1e9 / self._rate_hz)
+        with np.errstate(invalid="ignore", over="ignore"):  # the detector counts and drops frames that aren't finite
+            channels = self._filter.apply(raw, self._position)
+            band_covariance, clipped = _probe(raw)
+        self._pending, self._position = [pending[advance:]], self._position + advance
+
+        independent = channels.shape[2] * self._filter.independent_share
+        frames = [
+            IqFrame(stamp_ns, self._sequences[end.frequency_hz], end, samples, independent, band_covariance, clipped)
+            for end, samples in zip(self._front_ends, channels, strict=True)
+        ]
+        self._sequences.update(end.frequency_hz for end in self._front_ends)
+        return frames
+
+
+def _check_channel(frequency_hz: float, bandwidth_hz: float, tuning: Tuning) -> None:
+    if abs(frequency_hz - tuning.frequency_hz) + bandwidth_hz / 2 > tuning.sample_rate_hz / 2:
+        low, high = ((tuning.frequency_hz + side * tuning.sample_rate_hz / 2) / 1e6 for side in (-1, 1))
+        raise InputError(
+            f"A channel {bandwidth_hz / 1e3:g} kHz wide at {frequency_hz / 1e6:.9g} MHz "
+            f"doesn't fit in the band received, {low:.9g} to {high:.9g} MHz."
+        )
+    if bandwidth_hz * MAX_DECIMATION < tuning.sample_rate_hz:
+        raise InputError(f"The bandwidth must be at least {tuning.sample_rate_hz / MAX_DECIMATION:g} Hz at this rate.")
+
+
+def _probe(raw: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The whole band's covariance and each element's clipped share, from a thin sample."""
+    probes = to_complex(raw[:: len(raw) // NUM_PROBES | 1])
+    limit = np.inf if raw.dtype.kind == "f" else 0.992  # 127 of 128
+    at_limit = np.maximum(abs(probes.real), abs(probes.imag)) > limit
+    return probes.T @ probes.conj() / len(probes), at_limit.mean(axis=0)

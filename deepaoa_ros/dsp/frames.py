@@ -1,0 +1,96 @@
+"""What flows from stage to stage. M is the number of elements, and stamps are the time of the first sample."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from deepaoa_ros.dsp.array import Array
+
+NUM_WINDOWS = 8
+PAPER_BANDWIDTH_HZ = 125e3
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """The band that a radio takes in."""
+
+    frequency_hz: float
+    sample_rate_hz: float
+    gain_db: float | None = None
+
+
+@dataclass(frozen=True)
+class FrontEnd:
+    """The antennas, radio and channel filter behind a measurement."""
+
+    array: Array
+    frequency_hz: float
+    bandwidth_hz: float = PAPER_BANDWIDTH_HZ
+    sample_rate_hz: float | None = None
+    tuning: Tuning | None = None
+    source: str = ""
+
+    @property
+    def positions(self) -> np.ndarray:
+        """The elements' positions in wavelengths, (M, 2)."""
+        return self.array.in_wavelengths(self.frequency_hz)
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """Any length of a radio's raw output."""
+
+    stamp_ns: int
+    tuning: Tuning
+    samples: np.ndarray  # (time, M, I and Q): uint8, int8, int16 or float32
+    follows_gap: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class IqFrame:
+    """Coherent samples of one channel, filtered and mixed to zero. The converter's full scale is 1."""
+
+    stamp_ns: int
+    sequence: int
+    front_end: FrontEnd
+    samples: np.ndarray  # (M, N) complex64
+    independent_samples: float
+    band_covariance: np.ndarray | None = None  # (M, M), of the whole band before filtering
+    clipped: np.ndarray | None = None  # (M,), the share of raw samples at the converter's limit
+
+    @property
+    def duration_ns(self) -> int:
+        rate_hz = self.front_end.sample_rate_hz
+        return round(self.samples.shape[1] * 1e9 / rate_hz) if rate_hz else 0
+
+
+@dataclass(frozen=True, eq=False)
+class Noise:
+    """The covariance of the receiver's noise, and the independent samples it was learned from."""
+
+    covariance: np.ndarray
+    samples: float
+
+
+@dataclass(frozen=True, eq=False)
+class Covariance:
+    """One frame's spatial covariances, with the detector's verdict once it has given one."""
+
+    stamp_ns: int
+    sequence: int
+    duration_ns: int
+    front_end: FrontEnd
+    windows: np.ndarray  # (W, M, M) complex
+    independent_samples: float
+    active: np.ndarray  # (W,) bool: the windows that hold a signal
+    noise: Noise | None = None
+    clipped: np.ndarray | None = None
+
+    @property
+    def detected(self) -> bool:
+        return bool(self.active.any())
+
+    def signal(self) -> tuple[np.ndarray, float]:
+        """The covariance of the active windows, and the independent samples in them."""
+        held = self.windows[self.active]
+        return held.sum(axis=0) / len(held), self.independent_samples * len(held) / len(self.windows)
