@@ -1,0 +1,1 @@
+"""Simulated transmitters, sites and receivers."""
