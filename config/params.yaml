@@ -1,0 +1,33 @@
+# Every parameter, at its default. Copy this file, edit it, and pass it as params_file:=PATH.
+# A launch argument of the same name overrides it. 0 and "" stand for "not given".
+
+/**/receiver:
+  ros__parameters:
+    source: kerberos   # kerberos, kraken, heimdall, file or sim
+    input: ""          # the SigMF recording for file; a scene like scene.yaml for sim
+    frequency: 0.0     # centre of the channel, Hz; by default 868e6, or the middle of a recording
+    bandwidth: 0.0     # width of the channel, Hz; by default 125e3
+
+    # By default the array is the one a recording names, or else the paper's: four in a line, 0.069 m apart.
+    # That is assumed only for four channels near 868 MHz.
+    array: ""          # ula, uca or custom
+    spacing: 0.0       # ula: metres between neighbours, channel 0 on the left
+    radius: 0.0        # uca: metres, channel 0 ahead, numbered clockwise from above
+    positions: ""      # custom: "x,y x,y ..." in metres, x ahead and y left
+    frame_id: array    # the array's coordinate frame
+
+    elements: 0        # sim: how many a line or circle has; by default 4
+    seed: 0            # sim: of its random numbers
+
+/**/detector:
+  ros__parameters:
+    detector: adaptive  # adaptive learns the noise; fixed is the paper's threshold
+    threshold: 1.0e-4   # fixed: over 90% of the off-diagonal magnitudes must pass it; full scale is 1
+
+/**/estimator:
+  ros__parameters:
+    estimator: auto    # deepaoanet, music or a model file; auto is deepaoanet where it fits the array, else music
+
+/**/visualizer:
+  ros__parameters:
+    lifetime: 2.0      # how long a bearing stays drawn, seconds

@@ -1,0 +1,1 @@
+"""From covariances to bearings, behind one interface."""

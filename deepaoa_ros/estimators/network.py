@@ -1,0 +1,60 @@
+"""DeepAoANet at run time: a network with count and angle outputs, on LiteRT."""
+
+import numpy as np
+
+from deepaoa_ros.dsp.frames import FrontEnd
+from deepaoa_ros.errors import InputError
+from deepaoa_ros.estimators.features import NUM_OUTPUTS, decode, encode
+from deepaoa_ros.estimators.model_file import Model
+from deepaoa_ros.estimators.nominal import NominalEstimator
+from deepaoa_ros.estimators.subspace import Subspaces
+
+
+class Runtime:
+    """A model's network, loaded into LiteRT."""
+
+    def __init__(self, model: Model) -> None:
+        try:
+            from ai_edge_litert.interpreter import Interpreter, OpResolverType
+        except ImportError:
+            raise InputError("The network needs LiteRT: pip install ai-edge-litert, or use estimator music.") from None
+        self._damaged = InputError(f"The network in the model {model.name} is damaged.")
+        try:
+            self._interpreter = Interpreter(
+                model_content=model.network,
+                num_threads=1,
+                # The default delegate is no faster on a network this small, and announces itself on stderr.
+                experimental_op_resolver_type=OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES,
+            )
+            self._interpreter.allocate_tensors()
+        except (RuntimeError, ValueError):
+            raise self._damaged from None
+        self._input = self._interpreter.get_input_details()[0]["index"]
+        self._output = self._interpreter.get_output_details()[0]["index"]
+
+    def __call__(self, features: np.ndarray) -> np.ndarray:
+        outputs = np.empty((len(features), NUM_OUTPUTS))
+        try:
+            for index, row in enumerate(features):
+                self._interpreter.set_tensor(self._input, row[None])
+                self._interpreter.invoke()
+                outputs[index] = self._interpreter.get_tensor(self._output)[0]
+        except (RuntimeError, ValueError):
+            raise self._damaged from None
+        return outputs
+
+
+class Network(NominalEstimator):
+    """Finds up to three sources with a trained model."""
+
+    def __init__(self, front_end: FrontEnd, model: Model) -> None:
+        if reason := model.mismatch(front_end):
+            raise InputError(f"{reason}.")
+        super().__init__(front_end)
+        self.name = model.name
+        self._spacing = self.positions[0, 1] - self.positions[1, 1]
+        self._runtime = Runtime(model)
+
+    def find_sources(self, subspaces: Subspaces) -> tuple[np.ndarray, np.ndarray]:
+        features, sines = encode(subspaces, np.full(len(subspaces.samples), self._spacing))
+        return decode(self._runtime(features), sines)

@@ -1,0 +1,38 @@
+"""The estimator node: `covariance` in, `bearings` out, and `spectrum` while anyone is watching."""
+
+import deepaoa_ros.msg as msg
+from deepaoa_ros.estimators.nominal import GRID
+from deepaoa_ros.estimators.spectrum import spectrum_db
+from deepaoa_ros.nodes.base import QUEUE, BaseNode, Inflow, spin
+from deepaoa_ros.nodes.messages import covariance_from_msg, floats, measurement_to_msg
+from deepaoa_ros.pipeline import EstimationStage
+
+
+class Estimator(BaseNode):
+    def __init__(self) -> None:
+        super().__init__("estimator")
+        self._stage = EstimationStage(self.settings["estimator"])
+        self._inflow = Inflow("covariance", "detector")
+        self._method, self._num_bearings = "", 0
+        self._bearings = self.create_publisher(msg.BearingArray, "bearings", QUEUE)
+        self._spectrum = self.create_publisher(msg.Spectrum, "spectrum", 10)
+        self.create_subscription(msg.Covariance, "covariance", self._on_covariance, QUEUE)
+
+    def status(self) -> tuple[bytes, str, dict[str, object]]:
+        return self._inflow.status([], {"method": self._method, "bearings": self._num_bearings})
+
+    def _on_covariance(self, message: msg.Covariance) -> None:
+        self._inflow.note(message.front_end.frequency, message.sequence)
+        frame = covariance_from_msg(message)
+        for measurement in self._stage.process([frame]):
+            self._bearings.publish(measurement_to_msg(measurement, message.header.frame_id))
+            self._method, self._num_bearings = measurement.method, self._num_bearings + len(measurement.bearings)
+        if frame.detected and self._spectrum.get_subscription_count():
+            spectrum = msg.Spectrum(header=message.header, frequency=message.front_end.frequency)
+            spectrum.azimuth_min, spectrum.azimuth_increment = float(GRID[0]), float(GRID[1] - GRID[0])
+            spectrum.power_db = floats(spectrum_db(frame))
+            self._spectrum.publish(spectrum)
+
+
+def main() -> None:
+    spin(Estimator)

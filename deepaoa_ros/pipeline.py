@@ -1,0 +1,95 @@
+"""Samples to covariances to bearings: the stages that the nodes, the command line and the library all share."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from deepaoa_ros.dsp.channelizer import Channelizer
+from deepaoa_ros.dsp.covariance import measure
+from deepaoa_ros.dsp.detection import PAPER_THRESHOLD, AdaptiveDetector, Detector, FixedDetector
+from deepaoa_ros.dsp.frames import Block, Covariance, FrontEnd, IqFrame
+from deepaoa_ros.dsp.health import HealthMonitor
+from deepaoa_ros.errors import InputError
+from deepaoa_ros.estimators.choice import EstimatorChoice
+from deepaoa_ros.estimators.interface import Bearing
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """The bearings found in one frame, strongest first."""
+
+    stamp_ns: int
+    duration_ns: int
+    frequency_hz: float
+    method: str
+    bearings: tuple[Bearing, ...]
+
+
+def filter_blocks(blocks: Iterable[Block], channelizer: Channelizer) -> Iterator[IqFrame]:
+    for block in blocks:
+        yield from channelizer.push(block)
+    yield from channelizer.flush()
+
+
+class DetectionStage:
+    """A detector for each frequency. It drops damaged frames, and warns once of each fault in the receiver."""
+
+    def __init__(self, detector: str = "adaptive", threshold: float = PAPER_THRESHOLD) -> None:
+        kinds: dict[str, Callable[[], Detector]] = {
+            "adaptive": AdaptiveDetector,
+            "fixed": lambda: FixedDetector(threshold),
+        }
+        if detector not in kinds:
+            raise InputError(f"The detector must be adaptive or fixed, not {detector!r}.")
+        self._detectors: dict[float, Detector] = defaultdict(kinds[detector])
+        self._health = HealthMonitor()
+        self._warned: set[str] = set()
+        self.faults: dict[str, str] = {}
+        self.num_frames = self.num_detected = self.num_damaged = 0
+
+    def process(self, frame: IqFrame | Covariance) -> Covariance | None:
+        """The frame's covariance with its active windows marked, or None if it holds NaNs or infinities."""
+        band_covariance = None
+        if isinstance(frame, IqFrame):
+            band_covariance = frame.band_covariance
+            frame = measure(frame)
+        self.num_frames += 1
+        if not all(np.isfinite(part).all() for part in (frame.windows, band_covariance) if part is not None):
+            self.num_damaged += 1
+            return None
+        frame = self._detectors[frame.front_end.frequency_hz].detect(frame, band_covariance)
+        self.num_detected += frame.detected
+        self.faults = self._health.check(frame)
+        for name in sorted(self.faults.keys() - self._warned):
+            log.warning(self.faults[name])
+            self._warned.add(name)
+        return frame
+
+
+class EstimationStage:
+    """An estimator for each front end, made when its first frame comes."""
+
+    def __init__(self, estimator: str = "auto") -> None:
+        self._estimator_for = lru_cache(maxsize=64)(EstimatorChoice(estimator).make)
+
+    def process(self, frames: Sequence[Covariance]) -> list[Measurement]:
+        """A measurement for each frame in which a source is found, in order."""
+        groups: dict[FrontEnd, list[Covariance]] = defaultdict(list)
+        for frame in frames:
+            groups[frame.front_end].append(frame)
+        found = {}
+        for front_end, group in groups.items():
+            estimator = self._estimator_for(front_end)  # even in silence, so that a misfit is refused at once
+            detected = [frame for frame in group if frame.detected]
+            for frame, bearings in zip(detected, estimator.estimate(detected) if detected else (), strict=True):
+                if bearings:
+                    found[frame] = Measurement(
+                        frame.stamp_ns, frame.duration_ns, front_end.frequency_hz, estimator.name, bearings
+                    )
+        return [found[frame] for frame in frames if frame in found]
