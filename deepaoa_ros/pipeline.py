@@ -55,15 +55,13 @@ class DetectionStage:
 
     def process(self, frame: IqFrame | Covariance) -> Covariance | None:
         """The frame's covariance with its active windows marked, or None if it holds NaNs or infinities."""
-        band_covariance = None
-        if isinstance(frame, IqFrame):
-            band_covariance = frame.band_covariance
-            frame = measure(frame)
+        iq = frame if isinstance(frame, IqFrame) else None
+        frame = measure(frame) if isinstance(frame, IqFrame) else frame
         self.num_frames += 1
-        if not all(np.isfinite(part).all() for part in (frame.windows, band_covariance) if part is not None):
+        if not np.isfinite(frame.windows).all():
             self.num_damaged += 1
             return None
-        frame = self._detectors[frame.front_end.frequency_hz].detect(frame, band_covariance)
+        frame = self._detectors[frame.front_end.frequency_hz].detect(frame, iq)
         self.num_detected += frame.detected
         self.faults = self._health.check(frame)
         for name in sorted(self.faults.keys() - self._warned):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from deepaoa_ros.errors import InputError
@@ -56,6 +57,15 @@ class Setting:
         raise InputError(f"{self.name} must be {self.constraint}, not {text!r}.")
 
 
+def load_yaml(path: Path) -> Any:
+    import yaml
+
+    try:
+        return yaml.safe_load(path.read_bytes())
+    except yaml.YAMLError as error:
+        raise InputError(f"{path} is not valid YAML: {' '.join(str(error).split())}.") from None
+
+
 SOURCE = Setting(
     "source", "kerberos", "Where the samples come from.", choices=("kerberos", "kraken", "heimdall", "file", "sim")
 )
@@ -83,6 +93,8 @@ ESTIMATOR = Setting(
     "estimator", "auto", "deepaoanet, music or a model file; auto is deepaoanet where it fits, else music."
 )
 LIFETIME = Setting("lifetime", 2.0, "How long a bearing stays drawn, seconds.", (0.1, 3600))
+
+GRAPH_SIZE = Setting("graph_size", 0, "How many nodes start together; the launchers set it on each.", (1, 100))
 
 GEOMETRY = (ARRAY, SPACING, RADIUS, POSITIONS)
 NODES = {

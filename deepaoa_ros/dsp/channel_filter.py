@@ -24,7 +24,7 @@ def design_low_pass(bandwidth: float, decimation: int) -> np.ndarray:
     """The shortest Kaiser filter, in steps of `decimation`, that stops all beyond `bandwidth` cycles a sample."""
     if bandwidth > 0.5:  # nothing in the band is a whole bandwidth from the centre
         return np.ones(1)
-    length = 7 * decimation
+    length = math.ceil(7.6 / bandwidth / decimation) * decimation
     while True:
         taps = np.sinc(2 * CUTOFF * bandwidth * (np.arange(length) - (length - 1) / 2)) * np.kaiser(length, KAISER_BETA)
         taps /= taps.sum()
@@ -42,7 +42,7 @@ class ChannelFilter:
         self.taps = design_low_pass(bandwidth_hz / sample_rate_hz, self.decimation)
         self.overlap = len(self.taps) - self.decimation
         self._offsets = np.array(offsets_hz)[:, None] / sample_rate_hz
-        self._mixer = np.ones((len(offsets_hz), 0), np.complex64)
+        self._prepare(0)
 
         band_pass = self.taps * np.exp(-2j * np.pi * self._offsets * np.arange(len(self.taps)))
         self._dc_gains = band_pass.sum(axis=1)
@@ -64,21 +64,24 @@ class ChannelFilter:
         num_outputs = (len(raw) - self.overlap) // self.decimation
         planes = np.empty((len(self._offsets), 2, raw.shape[1], num_outputs), np.float32)
         total = np.zeros((raw.shape[1], 2))
+        if len(self._taper) != num_outputs:
+            self._prepare(num_outputs)
         step = max(64, PIECE_SAMPLES // self.decimation)
         for start in range(0, num_outputs, step):
             piece = raw[start * self.decimation : (start + step) * self.decimation + self.overlap]
-            total += self._convolve(piece, planes[..., start : start + step])
+            total += self._convolve(piece, self._taper[start : start + step], planes[..., start : start + step])
 
         # The mean is taken before decimation, where no signal has yet aliased onto zero.
-        mean = total.view(np.complex128) / (num_outputs * self.decimation)
+        mean = total.view(np.complex128) / (self._taper.sum(dtype=np.float64) * self.decimation)
         out = np.empty((len(planes), *planes.shape[2:]), np.complex64)
         out.real, out.imag = planes[:, 0], planes[:, 1]
         out -= (self._dc_gains[:, None, None] * mean).astype(np.complex64)
-        out *= self._mixing(position, num_outputs, SCALES[raw.dtype.name][1])[:, None]
+        start_phases = np.exp(-2j * np.pi * self._offsets * position) / SCALES[raw.dtype.name][1]
+        out *= (self._mixer * start_phases.astype(np.complex64))[:, None]
         return out
 
-    def _convolve(self, piece: np.ndarray, out: np.ndarray) -> np.ndarray:
-        """Fill `out` (channels, 2, M, n), and return each element's sums of I and Q, the overlap left out."""
+    def _convolve(self, piece: np.ndarray, taper: np.ndarray, out: np.ndarray) -> np.ndarray:
+        """Fill `out` (channels, 2, M, n), and return each element's tapered sums of I and Q."""
         num_elements, num_outputs = out.shape[2:]
         # Moving I and Q as one word is several times faster than moving them apart.
         words = piece.view(f"u{2 * piece.itemsize}")[..., 0].T.copy()
@@ -88,11 +91,12 @@ class ChannelFilter:
         # Output n takes branch p's product with row n + p.
         strides = (products.strides[0] + products.itemsize, *products.strides[1:])
         as_strided(products, (len(products), *out.shape), strides).sum(axis=0, out=out)
-        sums = np.ones(num_outputs, np.float32) @ rows[:, :num_outputs]
+        sums = taper @ rows[:, :num_outputs]
         return sums.reshape(num_elements, -1, 2).sum(axis=1, dtype=np.float64)
 
-    def _mixing(self, position: int, num_outputs: int, full_scale: float) -> np.ndarray:
-        if self._mixer.shape[1] != num_outputs:
-            turns = self._offsets * self.decimation * np.arange(num_outputs)
-            self._mixer = np.exp(-2j * np.pi * turns).astype(np.complex64)
-        return self._mixer * (np.exp(-2j * np.pi * self._offsets * position) / full_scale).astype(np.complex64)
+    def _prepare(self, num_outputs: int) -> None:
+        self._mixer = np.exp(-2j * np.pi * self._offsets * self.decimation * np.arange(num_outputs)).astype(
+            np.complex64
+        )
+        # A plain mean would let a strong neighbour leak in past the stop band.
+        self._taper = np.hanning(num_outputs + 2)[1:-1].astype(np.float32)

@@ -11,7 +11,7 @@ def measure(frame: IqFrame) -> Covariance:
     length = num_samples // NUM_WINDOWS
     windows = frame.samples[:, : length * NUM_WINDOWS].reshape(num_elements, NUM_WINDOWS, length).swapaxes(0, 1)
     with np.errstate(invalid="ignore", over="ignore"):
-        covariances = windows @ adjoint(windows) / np.float32(length)
+        covariances = mean_outer(windows)
     return Covariance(
         frame.stamp_ns,
         frame.sequence,
@@ -22,6 +22,11 @@ def measure(frame: IqFrame) -> Covariance:
         np.zeros(NUM_WINDOWS, bool),
         clipped=frame.clipped,
     )
+
+
+def mean_outer(samples: np.ndarray) -> np.ndarray:
+    """The mean of x x^H over the last axis of (..., M, N)."""
+    return samples @ adjoint(samples) / np.float32(samples.shape[-1])
 
 
 def adjoint(matrices: np.ndarray) -> np.ndarray:

@@ -6,6 +6,8 @@ from deepaoa_ros.dsp.covariance import loaded, powers
 from deepaoa_ros.dsp.frames import Covariance
 
 WEAK_DB = 12.0  # tuners at one gain setting differ by a few dB at most
+FADE_DB = 6.0  # what reflections can add to that while a signal is on
+SETTLING_FRAMES = 8
 CLIPPED_SHARE = 0.005
 MEMORY_FRAMES = 16
 
@@ -26,7 +28,7 @@ class HealthMonitor:
         """Each fault now present: a name that stays the same, and a sentence with the cause and the remedy."""
         faults = {}
         for channel, deficit_db in enumerate(self._deficits_db(frame)):
-            if deficit_db > WEAK_DB:
+            if deficit_db:
                 faults[f"weak {channel}"] = (
                     f"Channel {channel} is {deficit_db:.0f} dB weaker than the strongest, so the bearings can't be "
                     "trusted: check its antenna, cable and gain."
@@ -36,12 +38,14 @@ class HealthMonitor:
         return faults
 
     def _deficits_db(self, frame: Covariance) -> np.ndarray:
+        """How far each weak element is below the strongest, and 0 for the others."""
         levels = powers(loaded(frame.windows.sum(axis=0)))
         now_db, kind = 10 * np.log10(levels.max() / levels), frame.detected
         self._counts[kind] = min(self._counts[kind] + 1, MEMORY_FRAMES)
         before_db = self._levels_db.get(kind, now_db)
         self._levels_db[kind] = before_db + (now_db - before_db) / self._counts[kind]
-        settled = [
-            db for in_signal, db in self._levels_db.items() if self._counts[in_signal] >= (8 if in_signal else 1)
-        ]
-        return np.max(settled, axis=0) if settled else np.zeros(0)
+        deficits_db = np.zeros(len(levels))
+        for in_signal, level_db in self._levels_db.items():
+            if self._counts[in_signal] >= SETTLING_FRAMES * in_signal:
+                deficits_db = np.maximum(deficits_db, level_db * (level_db > WEAK_DB + FADE_DB * in_signal))
+        return deficits_db

@@ -14,6 +14,7 @@ MAX_SOURCES = 3
 # then the logarithms of those offsets' standard deviations.
 NUM_SLOTS = MAX_SOURCES * (MAX_SOURCES + 1) // 2
 NUM_OUTPUTS = MAX_SOURCES + 2 * NUM_SLOTS
+DOUBT = 0.7  # a further source must be twice as likely as not: one split in two is worse than two merged
 
 
 def slots(count: int) -> slice:
@@ -57,7 +58,7 @@ def encode(subspaces: Subspaces, spacings: np.ndarray) -> tuple[np.ndarray, np.n
 
 def decode(outputs: np.ndarray, sines: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Azimuths and standard deviations for the likeliest count, each (B, 3). Absent sources' azimuths are NaN."""
-    counts = outputs[:, :MAX_SOURCES].argmax(axis=1)[:, None] + 1
+    counts = (outputs[:, :MAX_SOURCES] - DOUBT * np.arange(MAX_SOURCES)).argmax(axis=1)[:, None] + 1
     rows, order = np.arange(len(outputs))[:, None], np.arange(MAX_SOURCES)
     columns = MAX_SOURCES + counts * (counts - 1) // 2 + order
     found = np.clip(sines[:, None] + outputs[rows, columns], -1, 1)

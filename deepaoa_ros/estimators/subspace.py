@@ -8,11 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from deepaoa_ros.dsp.covariance import equalise, loaded, noise_reach, powers
-from deepaoa_ros.dsp.detection import NOISE_SPREAD, WANDER
+from deepaoa_ros.dsp.detection import DISTORTION, NOISE_SPREAD, WANDER
 from deepaoa_ros.dsp.frames import Covariance
 from deepaoa_ros.dsp.health import is_unbalanced
-
-DISTORTION = 0.012  # clipping and phase drift leave eigenvalues up to this share of the largest
 
 
 @dataclass(frozen=True, eq=False)

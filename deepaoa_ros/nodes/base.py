@@ -16,9 +16,11 @@ from rclpy.signals import SignalHandlerOptions
 from threadpoolctl import threadpool_limits
 
 from deepaoa_ros.errors import InputError, explain
-from deepaoa_ros.settings import NODES
+from deepaoa_ros.nodes.barrier import Barrier
+from deepaoa_ros.settings import GRAPH_SIZE, NODES
 
 OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
+Status = tuple[bytes, str, dict[str, object]]
 QUEUE = 64  # reliable, and 4 s deep: best effort loses large frames
 SILENCE_S = 3.0
 LOSS_MEMORY_S = 10.0
@@ -34,7 +36,7 @@ class BaseNode(Node):
         library_log.setLevel(logging.INFO)
         self.finished = False
         self.settings: dict[str, Any] = {}
-        for setting in NODES[name]:
+        for setting in *NODES[name], GRAPH_SIZE:
             # Dynamic typing lets a person write 868000000 for 868000000.0; `parse` checks type and range.
             descriptor = ParameterDescriptor(
                 description=setting.description,
@@ -48,7 +50,11 @@ class BaseNode(Node):
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
         self.create_timer(1.0, self._report)
 
-    def status(self) -> tuple[bytes, str, dict[str, object]]:
+    def start(self) -> None:
+        """Called once the node is built."""
+        self.barrier = Barrier(self, self.settings["graph_size"])
+
+    def status(self) -> Status:
         """A level, a sentence, and counters."""
         return OK, "Running.", {}
 
@@ -80,7 +86,7 @@ class Inflow:
         self._next[frequency_hz] = sequence + 1
         self.num_frames += 1
 
-    def status(self, faults: list[str], counters: dict[str, object]) -> tuple[bytes, str, dict[str, object]]:
+    def status(self, faults: list[str], counters: dict[str, object]) -> Status:
         """A node's status, given its own faults and counters."""
         now, counters = time.monotonic(), {"frames": self.num_frames, "lost": self.num_lost} | counters
         if now - self._last_frame_at > SILENCE_S:
@@ -114,6 +120,7 @@ def spin(make_node: Callable[[], BaseNode]) -> None:
     node, executor = None, SingleThreadedExecutor()
     try:
         node = make_node()
+        node.start()
         executor.add_node(node)
         while not interrupts and not node.finished:
             executor.spin_once(timeout_sec=0.2)

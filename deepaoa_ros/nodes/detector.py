@@ -1,7 +1,7 @@
 """The detector node: `iq` in, every frame's covariance and verdict out on `covariance`."""
 
 import deepaoa_ros.msg as msg
-from deepaoa_ros.nodes.base import QUEUE, BaseNode, Inflow, spin
+from deepaoa_ros.nodes.base import QUEUE, BaseNode, Inflow, Status, spin
 from deepaoa_ros.nodes.messages import covariance_to_msg, iq_from_msg
 from deepaoa_ros.pipeline import DetectionStage
 
@@ -15,7 +15,7 @@ class Detector(BaseNode):
         self._covariance = self.create_publisher(msg.Covariance, "covariance", QUEUE)
         self.create_subscription(msg.IqFrame, "iq", self._on_iq, QUEUE)
 
-    def status(self) -> tuple[bytes, str, dict[str, object]]:
+    def status(self) -> Status:
         faults = list(self._stage.faults.values())
         if self._stage.num_damaged > self._damaged_before:
             faults.append("Frames with NaNs or infinities are being skipped: the source is damaged.")

@@ -3,7 +3,7 @@
 import deepaoa_ros.msg as msg
 from deepaoa_ros.estimators.nominal import GRID
 from deepaoa_ros.estimators.spectrum import spectrum_db
-from deepaoa_ros.nodes.base import QUEUE, BaseNode, Inflow, spin
+from deepaoa_ros.nodes.base import QUEUE, BaseNode, Inflow, Status, spin
 from deepaoa_ros.nodes.messages import covariance_from_msg, floats, measurement_to_msg
 from deepaoa_ros.pipeline import EstimationStage
 
@@ -18,7 +18,7 @@ class Estimator(BaseNode):
         self._spectrum = self.create_publisher(msg.Spectrum, "spectrum", 10)
         self.create_subscription(msg.Covariance, "covariance", self._on_covariance, QUEUE)
 
-    def status(self) -> tuple[bytes, str, dict[str, object]]:
+    def status(self) -> Status:
         return self._inflow.status([], {"method": self._method, "bearings": self._num_bearings})
 
     def _on_covariance(self, message: msg.Covariance) -> None:

@@ -8,10 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from deepaoa_ros.errors import InputError
-from deepaoa_ros.settings import NODES, Setting
+from deepaoa_ros.settings import GRAPH_SIZE, NODES, Setting, load_yaml
 
 PACKAGE = "deepaoa_ros"
 GRAPHS = {"live": ("receiver", "detector", "estimator", "visualizer")}
@@ -28,8 +26,7 @@ class Process:
     package: str
     executable: str
     namespace: str
-    parameters: dict[str, Any]  # these override the file's
-    params_file: Path | None = None
+    parameters: dict[str, Any]
     arguments: tuple[str, ...] = ()
 
 
@@ -49,16 +46,15 @@ def plan(graph: str, given: Mapping[str, str], share: Path) -> list[Process]:
     namespace = "/" + values.get("namespace", "").strip("/")
     if not re.fullmatch(r"/|(/[A-Za-z_]\w*)+", namespace, re.ASCII):
         raise InputError(f"A namespace has letters, digits and underscores, a letter first, unlike {namespace[1:]!r}.")
-    params_file = Path(values["params_file"]).expanduser() if values.get("params_file") else None
-    if params_file:
-        _check_params_file(params_file)
+    sections = _read_params_file(Path(values["params_file"]).expanduser()) if values.get("params_file") else []
 
-    processes = [
-        Process(
-            PACKAGE, node, namespace, {s.name: values[s.name] for s in NODES[node] if s.name in values}, params_file
-        )
-        for node in GRAPHS[graph] + ("monitor",) * values.get("table", False)
-    ]
+    processes = []
+    nodes = GRAPHS[graph] + ("monitor",) * values.get("table", False)
+    for node in nodes:
+        # Merged here because ROS ranks overrides by their order in the file, so an argument could lose to it.
+        layers = [layer for pattern, layer in sections if _names(pattern, namespace, node)] + [values]
+        parameters = {s.name: s.parse(layer[s.name]) for layer in layers for s in NODES[node] if s.name in layer}
+        processes.append(Process(PACKAGE, node, namespace, parameters | {GRAPH_SIZE.name: len(nodes)}))
     if values.get("rviz"):
         if not shutil.which("rviz2"):
             raise InputError(
@@ -68,30 +64,31 @@ def plan(graph: str, given: Mapping[str, str], share: Path) -> list[Process]:
     return processes
 
 
-def _check_params_file(path: Path) -> None:
-    """ROS passes over a misspelt parameter in silence, which would leave a wrong default in force."""
-    try:
-        sections = list(_sections(yaml.safe_load(path.read_bytes())))
-    except yaml.YAMLError as error:
-        raise InputError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
+def _read_params_file(path: Path) -> list[tuple[str, dict[str, Any]]]:
+    """Each pattern of node names, with its parameters. A misspelt one would leave a wrong default in force."""
+    sections = list(_sections(load_yaml(path)))
     if not sections:
         raise InputError(f"{path} has no ros__parameters under a node's name: see config/params.yaml.")
-    for node, parameters in sections:
-        if node in NODES:
-            settings = {setting.name: setting for setting in NODES[node]}
-            _refuse_unknown(
-                parameters, [*settings, "use_sim_time", "qos_overrides"], f"In {path}, {node} has no parameter"
-            )
-            for name in parameters.keys() & settings.keys():
-                settings[name].parse(parameters[name])
+    for pattern, parameters in sections:
+        owner = pattern.rpartition("/")[2]
+        if nodes := [node for node in NODES if owner in (node, "*", "**")]:
+            known = [setting.name for node in nodes for setting in NODES[node]]
+            _refuse_unknown(parameters.keys() - {"use_sim_time"}, known, f"In {path}, {owner} has no parameter")
+    return sections
 
 
-def _sections(content: Any, owner: str = "") -> Iterator[tuple[str, dict[str, Any]]]:
+def _sections(content: Any, pattern: str = "") -> Iterator[tuple[str, dict[str, Any]]]:
     for key, value in content.items() if isinstance(content, dict) else ():
-        if key == "ros__parameters" and owner and isinstance(value, dict):
-            yield owner.rpartition("/")[2], value
+        if key == "ros__parameters" and pattern and isinstance(value, dict):
+            yield pattern, value
         else:
-            yield from _sections(value, str(key))
+            yield from _sections(value, f"{pattern}/{str(key).strip('/')}")
+
+
+def _names(pattern: str, namespace: str, node: str) -> bool:
+    """Whether a pattern, with ROS's wildcards, names a node. A bare name does in any namespace."""
+    expression = re.escape(pattern).replace(r"/\*\*", r"(/\w+)*").replace(r"/\*", r"/\w+")
+    return pattern == f"/{node}" or bool(re.fullmatch(expression, f"{namespace.rstrip('/')}/{node}"))
 
 
 def _refuse_unknown(names: Iterable[str], known: Iterable[str], complaint: str) -> None:

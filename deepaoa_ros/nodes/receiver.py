@@ -13,12 +13,12 @@ from deepaoa_ros.dsp.array import ArrayOptions
 from deepaoa_ros.dsp.channelizer import Channelizer
 from deepaoa_ros.dsp.frames import IqFrame
 from deepaoa_ros.estimators.interface import Bearing
-from deepaoa_ros.nodes.base import OK, QUEUE, BaseNode, spin
+from deepaoa_ros.nodes.base import OK, QUEUE, BaseNode, Status, spin
 from deepaoa_ros.nodes.messages import iq_to_msg, measurement_to_msg
 from deepaoa_ros.pipeline import Measurement, filter_blocks
 
-LISTENER_WAIT_S = 10.0
-SETTLE_S = 0.3  # a subscriber is known a moment before every publisher has matched it
+LISTENER_WAIT_S = 20.0
+SETTLE_S = 0.3  # for subscribers outside the graph
 DRAIN_S = 1.0
 
 
@@ -39,11 +39,14 @@ class Receiver(BaseNode):
         self._num_frames = 0
         self._stop = threading.Event()
         self._reader = ThreadPoolExecutor(1)
+
+    def start(self) -> None:
+        super().start()
         self._reading = self._reader.submit(self._read)
         ended = self.create_guard_condition(self._finish)
         self._reading.add_done_callback(lambda _: ended.trigger())
 
-    def status(self) -> tuple[bytes, str, dict[str, object]]:
+    def status(self) -> Status:
         message = f"Reading source {self.settings['source']}." if self._num_frames else "Waiting for the other nodes."
         return OK, message, {"frames": self._num_frames}
 
@@ -64,9 +67,8 @@ class Receiver(BaseNode):
     def _await_listeners(self) -> None:
         """Hold back the first frames, which would be lost on nodes that are still starting."""
         deadline = time.monotonic() + LISTENER_WAIT_S
-        while not (self._iq.get_subscription_count() and self.count_subscribers("covariance")):
-            if self._stop.wait(0.05) or time.monotonic() > deadline:
-                return
+        while not (self.barrier.passed.wait(0.05) or self._stop.is_set() or time.monotonic() > deadline):
+            pass
         self._stop.wait(SETTLE_S)
 
     def _publish(self, frame: IqFrame) -> None:

@@ -23,7 +23,6 @@ def describe(graph: str) -> LaunchDescription:
                 executable=process.executable,
                 namespace=process.namespace.strip("/") or None,
                 parameters=[
-                    *([str(process.params_file)] if process.params_file else []),
                     {name: ParameterValue(value, value_type=type(value)) for name, value in process.parameters.items()},
                 ],
                 arguments=list(process.arguments),

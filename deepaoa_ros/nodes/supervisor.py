@@ -61,13 +61,11 @@ def _command(process: Process) -> list[str]:
     module = f"import sys; del sys.path[0]; from {PACKAGE}.nodes.{process.executable} import main; main()"
     command = [sys.executable, "-c", module] if process.package == PACKAGE else [process.executable]
     command += [*process.arguments, "--ros-args", "-r", f"__ns:={process.namespace}"]
-    if process.params_file:
-        command += ["--params-file", str(process.params_file)]
     for name, value in process.parameters.items():
         # ROS reads each value as YAML. Quoted, a path such as "1e3" or "[a]" stays text.
         style = '"' if isinstance(value, str) else None
         text = yaml.safe_dump(value, default_style=style, width=math.inf, allow_unicode=True).splitlines()[0]
-        command += ["-p", f"{process.executable}:{name}:={text}"]
+        command += ["-p", f"{name}:={text}"]
     return command
 
 

@@ -3,7 +3,7 @@
 from visualization_msgs.msg import Marker, MarkerArray
 
 import deepaoa_ros.msg as msg
-from deepaoa_ros.nodes.base import OK, BaseNode, spin
+from deepaoa_ros.nodes.base import OK, BaseNode, Status, spin
 from deepaoa_ros.nodes.markers import draw
 from deepaoa_ros.nodes.messages import duration
 
@@ -17,7 +17,7 @@ class Visualizer(BaseNode):
         self._markers = self.create_publisher(MarkerArray, "markers", 10)
         self.create_subscription(msg.BearingArray, "bearings", self._on_bearings, 10)
 
-    def status(self) -> tuple[bytes, str, dict[str, object]]:
+    def status(self) -> Status:
         return OK, "Running.", {"updates": self._num_updates, "viewers": self._markers.get_subscription_count()}
 
     def _on_bearings(self, message: msg.BearingArray) -> None:

@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
-import yaml
 from numpy.typing import ArrayLike
 
 from deepaoa_ros.dsp.frames import PAPER_BANDWIDTH_HZ
 from deepaoa_ros.errors import InputError
 from deepaoa_ros.geo.angles import wrap
+from deepaoa_ros.settings import load_yaml
 
 SIGNALS = ("lora", "fm", "carrier", "noise")
 Part = TypeVar("Part", bound="Checked")
@@ -109,10 +109,7 @@ class Scene:
 
     @classmethod
     def load(cls, path: Path) -> Scene:
-        try:
-            content = yaml.safe_load(path.read_bytes())
-        except yaml.YAMLError as error:
-            raise InputError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
+        content = load_yaml(path)
         if not isinstance(content, dict) or not content.keys() <= {"transmitters", "receiver"}:
             raise InputError(f"{path} is not a scene, which has only the keys transmitters and receiver.")
         transmitters = content.get("transmitters") or []

@@ -1,0 +1,1 @@
+"""Training the networks. Nothing that runs live imports this."""
