@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.lib.stride_tricks import as_strided
 
 STOP_BAND_DB = 62.0
 CUTOFF = 0.68  # in bandwidths: flat to the channel's edge at 0.5, stopped by 1
@@ -90,7 +89,7 @@ class ChannelFilter:
         products = products.reshape(-1, *out.shape[:3], rows.shape[1])
         # Output n takes branch p's product with row n + p.
         strides = (products.strides[0] + products.itemsize, *products.strides[1:])
-        as_strided(products, (len(products), *out.shape), strides).sum(axis=0, out=out)
+        np.ndarray((len(products), *out.shape), np.float32, products, 0, strides).sum(axis=0, out=out)
         sums = taper @ rows[:, :num_outputs]
         return sums.reshape(num_elements, -1, 2).sum(axis=1, dtype=np.float64)
 

@@ -88,15 +88,15 @@ class Channelizer:
 
     def _cut(self, window_samples: int) -> list[IqFrame]:
         advance = window_samples * NUM_WINDOWS * self._filter.decimation
-        pending = self._pending[0] if len(self._pending) == 1 else np.concatenate(self._pending)
-        raw = pending[: advance + self._filter.overlap]
+        head, _ = _split(self._pending, advance + self._filter.overlap)
+        raw = head[0] if len(head) == 1 else np.concatenate(head)
         # An output belongs to the time of the filter's middle tap.
         since_clock = self._position - self._clock[0] + (len(self._filter.taps) - 1) / 2
         stamp_ns = self._clock[1] + round(since_clock * 1e9 / self._rate_hz)
         with np.errstate(invalid="ignore", over="ignore"):  # the detector counts and drops frames that aren't finite
             channels = self._filter.apply(raw, self._position)
             band_covariance, clipped = _probe(raw)
-        self._pending, self._position = [pending[advance:]], self._position + advance
+        self._pending, self._position = _split(self._pending, advance)[1], self._position + advance
 
         independent = channels.shape[2] * self._filter.independent_share
         frames = [
@@ -105,6 +105,16 @@ class Channelizer:
         ]
         self._sequences.update(end.frequency_hz for end in self._front_ends)
         return frames
+
+
+def _split(pieces: list[np.ndarray], count: int) -> tuple[list[np.ndarray], list[np.ndarray]]:
+    """The first so many samples and the rest, with nothing copied."""
+    head, tail = [], []
+    for piece in pieces:
+        head.append(piece[:count])
+        tail.append(piece[count:])
+        count = max(0, count - len(piece))
+    return [piece for piece in head if len(piece)], [piece for piece in tail if len(piece)]
 
 
 def _check_channel(frequency_hz: float, bandwidth_hz: float, tuning: Tuning) -> None:

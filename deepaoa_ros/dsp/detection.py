@@ -113,6 +113,8 @@ class AdaptiveDetector:
     def _is_leakage(self, held: np.ndarray, frame: Covariance, band_covariance: np.ndarray) -> bool:
         """Whether a far stronger signal elsewhere in the band, from the same direction, explains these windows."""
         covariance, share = held.mean(axis=0), len(held) / len(frame.windows)
+        if powers(band_covariance).sum() < 20 * powers(covariance).sum():  # nothing is that strong
+            return False
         if self._noise is None:
             levels = powers(covariance)
             noise = np.diag(levels * np.linalg.eigvalsh(equalise(covariance, levels))[0])

@@ -56,13 +56,13 @@ def encode(subspaces: Subspaces, spacings: np.ndarray) -> tuple[np.ndarray, np.n
     return np.concatenate(columns, axis=1, dtype=np.float32), sines
 
 
-def decode(outputs: np.ndarray, sines: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def decode(outputs: np.ndarray, sines: np.ndarray, least_sigma: float = 0.0) -> tuple[np.ndarray, np.ndarray]:
     """Azimuths and standard deviations for the likeliest count, each (B, 3). Absent sources' azimuths are NaN."""
     counts = (outputs[:, :MAX_SOURCES] - DOUBT * np.arange(MAX_SOURCES)).argmax(axis=1)[:, None] + 1
     rows, order = np.arange(len(outputs))[:, None], np.arange(MAX_SOURCES)
     columns = MAX_SOURCES + counts * (counts - 1) // 2 + order
     found = np.clip(sines[:, None] + outputs[rows, columns], -1, 1)
-    reach = 2 * np.exp(outputs[rows, columns + NUM_SLOTS])
+    reach = 2 * np.maximum(np.exp(outputs[rows, columns + NUM_SLOTS]), least_sigma)
     azimuths = np.arcsin(found)
     # The arcsine is lopsided, so take the wider side of the two-deviation interval.
     low, high = np.arcsin(np.maximum(found - reach, -1)), np.arcsin(np.minimum(found + reach, 1))

@@ -9,6 +9,9 @@ from deepaoa_ros.estimators.model_file import Model
 from deepaoa_ros.estimators.nominal import NominalEstimator
 from deepaoa_ros.estimators.subspace import Subspaces
 
+# Of each channel, at best. The part of it that tilts the wavefront leaves no trace for the network to see.
+PHASE_ERROR = np.radians(0.5)
+
 
 class Runtime:
     """A model's network, loaded into LiteRT."""
@@ -53,8 +56,9 @@ class Network(NominalEstimator):
         super().__init__(front_end)
         self.name = model.name
         self._spacing = self.positions[0, 1] - self.positions[1, 1]
+        self._least_sigma = PHASE_ERROR / (2 * np.pi * np.linalg.norm(self.positions - self.positions.mean(axis=0)))
         self._runtime = Runtime(model)
 
     def find_sources(self, subspaces: Subspaces) -> tuple[np.ndarray, np.ndarray]:
         features, sines = encode(subspaces, np.full(len(subspaces.samples), self._spacing))
-        return decode(self._runtime(features), sines)
+        return decode(self._runtime(features), sines, self._least_sigma)

@@ -26,7 +26,7 @@ EXTENSION = {"name": "deepaoa", "version": "1.0.0", "optional": True}
 POSITIONS_KEY = "deepaoa:element_positions"
 MAX_META_BYTES = 256 * 1024**2
 MAX_SAMPLE_RATE_HZ = 1e9
-BLOCK_SAMPLES = 131_072
+BLOCK_SAMPLES = 2**19
 
 log = logging.getLogger(__name__)
 

@@ -12,6 +12,7 @@ from deepaoa_ros.errors import InputError
 from deepaoa_ros.recordings import sigmf
 from deepaoa_ros.sim.radio import SimulatedRadio, quantise
 
+BLOCK_SAMPLES = 16_384
 TRUTH = ".truth.csv"
 TRUTH_STEP_S = 0.064  # a moving source gets a row this often
 
@@ -31,8 +32,8 @@ def record(
     num_samples = round(duration_s * radio.tuning.sample_rate_hz)
 
     def blocks() -> Iterator[np.ndarray]:
-        for done in range(0, num_samples, sigmf.BLOCK_SAMPLES // 4):
-            samples = radio.read(min(sigmf.BLOCK_SAMPLES // 4, num_samples - done))
+        for done in range(0, num_samples, BLOCK_SAMPLES):
+            samples = radio.read(min(BLOCK_SAMPLES, num_samples - done))
             yield quantise(samples, np.dtype(sigmf.DATATYPES[datatype]).name)
             progress(len(samples) / num_samples)
 
