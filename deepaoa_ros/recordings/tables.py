@@ -22,6 +22,7 @@ BATCH_ROWS = 512
 TOLERANCE = 0.01  # of a correlation: far more than rounding, far less than a wrong number
 # The separator is whatever stands between two of the data columns' names.
 HEADER = re.compile(r"data\d+[\"' ]*?([,;\t|]| (?! *[,;\t|]))[\"' ]*(?:field\.)?data\d", re.IGNORECASE)
+GROUPING = re.compile(r"[,.'\s](?=\d{3}(?:[,.'\s]\d{3})*\s*$)")  # of thousands, in a whole number of nanoseconds
 
 log = logging.getLogger(__name__)
 
@@ -89,7 +90,7 @@ class _Layout:
         try:
             cells = self._split(line)
             if not any(map(str.strip, cells[self._num_columns :])):
-                time = Decimal(cells[self._time_column].replace(",", "."))
+                time = Decimal(GROUPING.sub("", cells[self._time_column]).replace(",", "."))
                 if 0 <= time < 2**63:
                     return int(time), [float(cells[column].replace(",", ".")) for column in self._columns]
         except (ArithmeticError, IndexError, ValueError, csv.Error):

@@ -35,8 +35,9 @@ def each_line(change):
         each_line(lambda cells: ",".join(f'"{cell}"' for cell in cells)),
         each_line(lambda cells: ",".join(reversed(cells))),
         each_line(lambda cells: ",".join(cells) + ",,"),
+        each_line(lambda cells: ";".join([f"{int(cells[0]):,}" if cells[0].isdigit() else cells[0], *cells[1:]])),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_a_table_reads_the_same_however_it_was_saved(tmp_path, text, caplog):
     stamps, matrices = zip(*read(tmp_path, text), strict=True)
