@@ -51,7 +51,7 @@ class AdaptiveDetector:
         num_windows = len(frame.windows)
         # Every test runs on each window and, in the last place, on the whole frame.
         windows, shares = _without_edges(frame, iq)
-        spans = loaded(np.concatenate([windows, windows.mean(axis=0, keepdims=True)]))
+        spans = loaded(np.concatenate([windows, windows.sum(axis=0, keepdims=True) / num_windows]))
         samples = frame.independent_samples * np.append(shares, shares.sum())
         coherence = equalise(spans, powers(spans))
 

@@ -37,6 +37,14 @@ class FrontEnd:
 
 
 @dataclass(frozen=True, eq=False)
+class Correction:
+    """What makes a radio's tuners alike, once their samples are lined up to the nearest whole one."""
+
+    delays: np.ndarray  # (M,): how late each still is, in samples, from -0.5 to 0.5
+    gains: np.ndarray  # (M,) complex: to multiply each by
+
+
+@dataclass(frozen=True, eq=False)
 class Block:
     """Any length of a radio's raw output."""
 
@@ -44,6 +52,7 @@ class Block:
     tuning: Tuning
     samples: np.ndarray  # (time, M, I and Q): uint8, int8, int16 or float32
     follows_gap: bool = False
+    correction: Correction | None = None
 
 
 @dataclass(frozen=True, eq=False)

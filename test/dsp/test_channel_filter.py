@@ -65,7 +65,8 @@ def test_dc_is_removed_but_a_carrier_that_aliases_onto_it_is_kept():
     samples = 0.3 + 0.1 * np.exp(2j * np.pi * 256e3 / 2.048e6 * np.arange(140_000))[:, None] * np.ones(4)
     raw = quantise(samples.astype(np.complex64), "float32")
     assert abs(frames_of(raw)[0].samples).max() < 1e-4
-    assert np.allclose(abs(frames_of(raw, frequencies_hz=[868.256e6])[0].samples), 0.1, rtol=0.01)
+    centre_gain = ChannelFilter(2.048e6, 125e3, [0]).taps.sum()
+    assert np.allclose(abs(frames_of(raw, frequencies_hz=[868.256e6])[0].samples), 0.1 * centre_gain, rtol=0.01)
 
 
 @given(st.lists(st.integers(0, 40_000), max_size=8))
