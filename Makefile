@@ -5,7 +5,7 @@ BUILT := pyproject.toml setup.py CMakeLists.txt package.xml $(wildcard cmake/* c
 
 export ROS_AUTOMATIC_DISCOVERY_RANGE = LOCALHOST
 
-.PHONY: demo install test lint bench model
+.PHONY: demo install test lint bench models
 
 demo: .venv/has-base
 	@$(BIN)/deepaoa demo $(ARGS)
@@ -25,7 +25,7 @@ bench: .venv/has-base
 	$(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/accuracy.py
 
-model: .venv/has-train
+models: .venv/has-train
 	$(BIN)/python -m deepaoa_ros.learning.recipe $(ARGS)
 
 .venv/has-base: $(BUILT) | $(BIN)/pip

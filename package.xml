@@ -14,7 +14,7 @@
   <depend>geometry_msgs</depend>
   <depend>std_msgs</depend>
 
-  <!-- LiteRT has no rosdep key: see docs/installing.md. -->
+  <!-- LiteRT and the other PyPI libraries have no rosdep key: see docs/installing.md. -->
   <exec_depend>ament_index_python</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>launch</exec_depend>
@@ -22,6 +22,7 @@
   <exec_depend>python3-dateutil</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-scipy</exec_depend>
+  <exec_depend>python3-serial</exec_depend>
   <exec_depend>python3-threadpoolctl</exec_depend>
   <exec_depend>python3-tqdm</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
@@ -29,6 +30,7 @@
   <exec_depend>rclpy</exec_depend>
   <exec_depend>ros2launch</exec_depend>
   <exec_depend>rosidl_default_runtime</exec_depend>
+  <exec_depend>std_srvs</exec_depend>
   <exec_depend>visualization_msgs</exec_depend>
 
   <member_of_group>rosidl_interface_packages</member_of_group>

@@ -67,7 +67,7 @@ class BuildMessages(build_ext):
 setup(
     package_dir={"": "."},
     packages=find_packages(include=["deepaoa_ros", "deepaoa_ros.*"]),
-    package_data={"deepaoa_ros": ["models/*.model"]},
+    package_data={"deepaoa_ros": ["models/*.model", "devices/*.rules"]},
     include_package_data=False,
     data_files=[("share/deepaoa_ros", ["package.xml"])],  # setuptools skips data if this starts empty
     **({"distclass": WithMessages, "cmdclass": {"build_ext": BuildMessages}} if HAS_ROS_WHEELS else {}),

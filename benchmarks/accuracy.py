@@ -1,79 +1,93 @@
-"""Mean absolute error of the default network beside MUSIC and root-MUSIC, on simulated scenes."""
+"""Mean absolute error of the default network beside the classical estimators, on simulated scenes."""
 
 import argparse
 
 import numpy as np
+from scipy.optimize import linear_sum_assignment
 
 from deepaoa_ros.dsp.array import SPEED_OF_LIGHT_M_S, Array
 from deepaoa_ros.dsp.frames import FrontEnd
 from deepaoa_ros.estimators.choice import EstimatorChoice
-from deepaoa_ros.estimators.music import Music
 from deepaoa_ros.estimators.subspace import Subspaces
+from deepaoa_ros.geo.angles import wrap
 from deepaoa_ros.sim.covariances import draw_azimuths, draw_sample_covariances, draw_signatures, expected_covariances
 from deepaoa_ros.sim.waveforms import complex_normal
 
 SAMPLES = 4096
+SEPARATION = np.radians(15)
 # Each element's response error, and the reflections' level in dB.
 SCENES = {"clean": (0, None), "residual": (0.03, None), "mild": (0.03, (-20, -10)), "hard": (0.03, (-10, -3))}
+IMPERFECT = ("residual", "mild", "hard")
+SPACINGS = (0.2, 0.25, 0.3, 0.35, 0.4)
+CLASSICAL = ("music", "root-music", "ml")
 
 
-def draw(rng, front_end, scene, count, size):
+def circle(size, spacing):
+    return Array.circle(size, spacing / (2 * np.sin(np.pi / size)))
+
+
+def draw(rng, front_end, scene, count, size, snrs_db, limit_deg):
     error, reflections_db = SCENES[scene]
-    azimuths = draw_azimuths(rng, np.full(size, count), np.radians(74), np.radians(15))
-    positions = np.broadcast_to(front_end.positions, (size, 4, 2))
-    signatures = draw_signatures(
-        rng, positions, azimuths, rng.uniform(*reflections_db, size) if reflections_db else -np.inf
-    )
-    signatures *= 1 + error * complex_normal(rng, size, 1, 4)
-    snrs_db = rng.uniform(-5, 20, (size, 1)) + rng.uniform(-6, 6, (size, count)) * (np.arange(count) > 0)
-    white = np.broadcast_to(np.eye(4), (size, 4, 4))
+    num_elements = len(front_end.array)
+    if front_end.array.is_line:
+        azimuths = draw_azimuths(rng, np.full(size, count), np.radians(limit_deg), SEPARATION)
+    else:
+        azimuths = draw_azimuths(rng, np.full(size, count), np.pi - SEPARATION / 2, SEPARATION)
+        azimuths = wrap(azimuths + rng.uniform(0, 2 * np.pi, (size, 1)))
+    positions = np.broadcast_to(front_end.positions, (size, num_elements, 2))
+    levels_db = rng.uniform(*reflections_db, size) if reflections_db else -np.inf
+    signatures = draw_signatures(rng, positions, azimuths, levels_db)
+    signatures *= 1 + error * complex_normal(rng, size, 1, num_elements)
+    others_db = rng.uniform(-6, 6, (size, count)) if count == 2 else rng.uniform(-3, 3, (size, count))
+    snrs_db = rng.uniform(*snrs_db, (size, 1)) + others_db * (np.arange(count) > 0)
+    white = np.tile(np.eye(num_elements), (size, 1, 1))
     measured = draw_sample_covariances(rng, expected_covariances(signatures, snrs_db) + white, SAMPLES)
     # The classical methods assume white noise of one level, so the network is told the same.
     return Subspaces.of_arrays(measured, np.full(size, SAMPLES), white, np.full(size, 64 * SAMPLES)), azimuths
 
 
-def root_music(subspaces, count, spacing):
-    azimuths = []
-    for vectors in subspaces.eigenvectors:
-        noise = vectors[:, count:] @ vectors[:, count:].conj().T
-        roots = np.roots([np.trace(noise, lag) for lag in range(3, -4, -1)])
-        inside = roots[np.argsort(abs(roots))[:3]]
-        azimuths.append(np.arcsin(np.clip(-np.angle(inside[-count:]) / (2 * np.pi * spacing), -1, 1)))
-    return np.array(azimuths), np.zeros((len(azimuths), count))
-
-
 def score(found, sigmas, truth):
-    """Each true source against its match, or the nearest bearing if the count is wrong."""
-    errors, covered = [], []
+    """For each true source, against its match or else the nearest bearing: error, covered, and counted right."""
     for row, sigma, true in zip(found, sigmas, truth, strict=True):
-        order = np.argsort(row)[: np.isfinite(row).sum()]
-        matches = order if len(order) == len(true) else order[abs(row[order] - true[:, None]).argmin(axis=1)]
-        errors += list(abs(row[matches] - true))
-        covered += list(abs(row[matches] - true) < 2 * sigma[matches])
-    return np.degrees(np.mean(errors)), np.mean(covered), np.mean(np.isfinite(found).sum(axis=1) == truth.shape[1])
+        there = np.isfinite(row)
+        errors = abs(wrap(row[there] - true[:, None]))
+        matches = linear_sum_assignment(errors)[1] if there.sum() >= len(true) else errors.argmin(axis=1)
+        for error, reach in zip(errors[np.arange(len(true)), matches], 2 * sigma[there][matches], strict=True):
+            yield np.degrees(error), error < reach, there.sum() == len(true)
+
+
+def compare(title, size, make, elements, spacings, scenes, counts=(1, 2), snrs_db=(-5, 20), limit_deg=74):
+    rng, scores = np.random.default_rng(2027), {name: [] for name in ("deepaoanet", *CLASSICAL)}
+    for spacing in spacings:
+        front_end = FrontEnd(make(elements, spacing), SPEED_OF_LIGHT_M_S)
+        names = [name for name in scores if name != "root-music" or front_end.array.is_line]
+        estimators = {name: EstimatorChoice(name).make(front_end) for name in names}
+        for scene in scenes:
+            for count in counts:
+                subspaces, truth = draw(rng, front_end, scene, count, size, snrs_db, limit_deg)
+                for name, estimator in estimators.items():
+                    told = [np.full(size, count)] * (name in CLASSICAL)
+                    scores[name] += score(*estimator.find_sources(subspaces, *told), truth)
+    error, covered, counted = np.mean(scores["deepaoanet"], axis=0)
+    others = [np.mean(scores[name], axis=0)[0] if scores[name] else None for name in CLASSICAL]
+    cells = [f"{other:.2f} ({error / other:.2f})" if other else "" for other in others]
+    print(f"| {title} | {error:.2f} | {' | '.join(cells)} | {100 * counted:.1f} | {100 * covered:.1f} |", flush=True)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--estimator", default="deepaoanet")
-    parser.add_argument("--size", type=int, default=2000, help="frames for each figure")
-    arguments = parser.parse_args()
-    rng = np.random.default_rng(2027)
-    print("| Spacing | Scene | MUSIC | Root-MUSIC | Network | Count right, % | Covered, % | MUSIC covered, % |")
-    print("|---" * 8 + "|")
-    for spacing in 0.2, 0.45:
-        front_end = FrontEnd(Array.line(4, spacing), SPEED_OF_LIGHT_M_S)
-        music, network = Music(front_end), EstimatorChoice(arguments.estimator).make(front_end)
-        for scene in SCENES:
-            figures = []
-            for count in 1, 2:
-                subspaces, truth = draw(rng, front_end, scene, count, arguments.size)
-                classical = score(*music.find_sources(subspaces, np.full(len(truth), count)), truth)
-                rooted = score(*root_music(subspaces, count, spacing), truth)
-                error, covered, counted = score(*network.find_sources(subspaces), truth)
-                shares = [f"{100 * share:.1f}" for share in (counted, covered, classical[1])]
-                figures.append([f"{value:.2f}" for value in (classical[0], rooted[0], error)] + shares)
-            print(f"| {spacing} | {scene} | " + " | ".join(map(" / ".join, zip(*figures, strict=True))) + " |")
+    parser.add_argument("--size", type=int, default=300, help="frames for each spacing, scene and count")
+    size = parser.parse_args().size
+    print("| Case | Network | MUSIC | Root-MUSIC | ML | Count right, % | Covered, % |\n" + "|---" * 7 + "|")
+    for scene in SCENES:
+        compare(f"Line of 4, {scene}", size, Array.line, 4, SPACINGS, [scene])
+    compare("Line of 4, imperfect", size, Array.line, 4, SPACINGS, IMPERFECT)
+    compare("The same, three sources", size, Array.line, 4, SPACINGS, IMPERFECT, counts=[3])
+    compare("The same, -10 dB", size, Array.line, 4, SPACINGS, IMPERFECT, snrs_db=(-10, -10))
+    compare("The same, 0.15 and 0.5 apart, to 80°", size, Array.line, 4, (0.15, 0.5), IMPERFECT, limit_deg=80)
+    for name, make, elements in ("Line", Array.line, 5), ("Circle", circle, 4), ("Circle", circle, 5):
+        compare(f"{name} of {elements}, clean", size, make, elements, SPACINGS, ["clean"])
+        compare(f"{name} of {elements}, imperfect", size, make, elements, SPACINGS, IMPERFECT)
 
 
 if __name__ == "__main__":

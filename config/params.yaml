@@ -4,10 +4,15 @@
 /**/receiver:
   ros__parameters:
     source: kerberos   # kerberos, kraken, heimdall, file or sim
-    input: ""          # the SigMF recording for file; a scene like scene.yaml for sim
-    frequency: 0.0     # centre of the channel, Hz; by default 868e6, or the middle of a recording
+    input: ""          # HOST[:PORT] for heimdall; a recording for file; a scene like scene.yaml for sim
+    frequency: 0.0     # centre of the channel, Hz, or "F,F,..." for up to 16; by default 868e6, or a given band's middle
     bandwidth: 0.0     # width of the channel, Hz; by default 125e3
 
+    gain: none         # of the tuners, dB; by default 22.9, or Heimdall's own
+    sample_rate: 2.048e+6  # kerberos, kraken: samples a second
+    tuners: ""         # kerberos, kraken: serial numbers or USB indices in channel order; by default 1000, 1001...
+    recheck: 60.0      # kraken: seconds between checks on the noise source
+    retune: false      # heimdall: whether to retune it when a channel is outside its band
     # By default the array is the one a recording names, or else the paper's: four in a line, 0.069 m apart.
     # That is assumed only for four channels near 868 MHz.
     array: ""          # ula, uca or custom

@@ -1,7 +1,7 @@
 """Bearings from a recording, through the stages that the live nodes run."""
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from itertools import islice
 from pathlib import Path
@@ -15,10 +15,12 @@ from deepaoa_ros.dsp.detection import PAPER_THRESHOLD
 from deepaoa_ros.dsp.frames import PAPER_BANDWIDTH_HZ, Block, Covariance, FrontEnd, IqFrame
 from deepaoa_ros.errors import InputError
 from deepaoa_ros.pipeline import DetectionStage, EstimationStage, Measurement, filter_blocks
-from deepaoa_ros.recordings import sigmf, tables
+from deepaoa_ros.recordings import tables
+from deepaoa_ros.recordings.samples import holds_samples, open_recording
 
 TABLE_SAMPLES = 4096
 BATCH_FRAMES = 64
+BLOCK_SAMPLES = 2**19
 
 Progress = Callable[[float], object]
 log = logging.getLogger(__name__)
@@ -28,7 +30,7 @@ def estimate(
     path: str | Path,
     *,
     array: ArrayOptions | None = None,
-    frequency_hz: float | None = None,
+    frequency_hz: float | Sequence[float] = (),
     bandwidth_hz: float | None = None,
     estimator: str = "auto",
     detector: str = "adaptive",
@@ -44,10 +46,13 @@ def estimate(
     path, array = Path(path), array or ArrayOptions()
     detection, estimation = DetectionStage(detector, threshold), EstimationStage(estimator)
     frames: Iterator[IqFrame | Covariance]
-    if sigmf.is_sigmf(path):
-        frames = _sigmf_frames(path, array, frequency_hz, bandwidth_hz, progress)
+    frequencies_hz = list(dict.fromkeys(np.ravel(frequency_hz).tolist()))
+    if holds_samples(path):
+        frames = _iq_frames(path, array, frequencies_hz, bandwidth_hz, progress)
+    elif len(frequencies_hz) > 1:
+        raise InputError("A covariance table holds one channel, so give one frequency.")
     else:
-        channel = frequency_hz or PAPER_FREQUENCY_HZ, bandwidth_hz or PAPER_BANDWIDTH_HZ
+        channel = (*frequencies_hz, PAPER_FREQUENCY_HZ)[0], bandwidth_hz or PAPER_BANDWIDTH_HZ
         frames = _table_frames(path, array, *channel, table_samples, progress)
 
     covariances = filter(None, map(detection.process, frames))
@@ -72,17 +77,16 @@ def estimate(
         log.info("No signal was detected in the %d frames of %s.", detection.num_frames, path)
 
 
-def _sigmf_frames(
-    path: Path, array: ArrayOptions, frequency_hz: float | None, bandwidth_hz: float | None, progress: Progress
+def _iq_frames(
+    path: Path, array: ArrayOptions, frequencies_hz: list[float], bandwidth_hz: float | None, progress: Progress
 ) -> Iterator[IqFrame]:
-    recording = sigmf.SigmfRecording(path, frequency_hz)
+    recording = open_recording(path, next(iter(frequencies_hz), None))
 
     def blocks() -> Iterator[Block]:
-        for block in recording.blocks():
+        for block in recording.blocks(BLOCK_SAMPLES):
             yield block
             progress(len(block.samples) / recording.num_samples)
 
-    frequencies_hz = [frequency_hz] if frequency_hz else []
     channelizer = Channelizer(array, frequencies_hz, bandwidth_hz, recorded_array=recording.array, source="file")
     return filter_blocks(blocks(), channelizer)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from array import array
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,13 +13,14 @@ from deepaoa_ros.errors import InputError
 
 @dataclass(frozen=True)
 class Setting:
-    """The default fixes the type. A default of 0 or "" stands for "not given", whatever the range."""
+    """The default fixes the type; None makes it a number. A default of None, 0 or "" stands for "not given"."""
 
     name: str
-    default: bool | int | float | str
+    default: bool | int | float | str | None
     description: str
     limits: tuple[float, float] | None = None
-    choices: tuple[str, ...] = ()
+    choices: tuple[str | float, ...] = ()
+    adjustable: bool = False  # while the node runs
 
     @property
     def constraint(self) -> str:
@@ -27,17 +29,17 @@ class Setting:
             number = "a whole number" if isinstance(self.default, int) else "a number"
             return f"{number} from {self.limits[0]:g} to {self.limits[1]:g}"
         if self.choices:
-            return f"one of {', '.join(self.choices)}"
+            return f"one of {', '.join(map(str, self.choices))}"
         return "true or false" if isinstance(self.default, bool) else "text"
 
     @property
     def help(self) -> str:
-        choices = f" One of {', '.join(self.choices)}." if self.choices else ""
+        choices = f" {self.constraint.capitalize()}." if self.choices else ""
         return self.description + choices + (f" By default {self.default}." if self.default else "")
 
     def parse(self, given: object) -> Any:
         """The value as typed or as read from YAML, in the setting's own type."""
-        text = str(given)
+        text = ",".join(map(str, given)) if isinstance(given, (list, tuple, array)) else str(given)
         if isinstance(self.default, bool):
             if text.lower() in ("true", "false"):
                 return text.lower() == "true"
@@ -46,15 +48,41 @@ class Setting:
                 return text
             if text.lower() in (*self.choices, self.default):
                 return text.lower()
+        elif self.default is None and text.lower() in ("", "none", "nan"):
+            return None
         else:
             try:
                 number = float(text)
             except ValueError:
                 number = math.nan
-            low, high = self.limits or (-math.inf, math.inf)
-            if (low <= number <= high or number == self.default) and type(self.default)(number) == number:
-                return type(self.default)(number)
+            kind = int if isinstance(self.default, int) else float
+            allowed = self.limits[0] <= number <= self.limits[1] if self.limits else number in self.choices
+            if (allowed or number == self.default) and kind(number) == number:
+                return kind(number)
         raise InputError(f"{self.name} must be {self.constraint}, not {text!r}.")
+
+    def as_parameter(self, given: object) -> bool | int | float | str:
+        """The checked value, in a type that ROS can pass on a command line."""
+        value = self.parse(given)
+        return "none" if value is None else value
+
+
+@dataclass(frozen=True)
+class Numbers(Setting):
+    """One number or several, with commas between, read as a tuple."""
+
+    most: int = 16
+
+    def parse(self, given: object) -> tuple[float, ...]:
+        items = given if isinstance(given, (list, tuple, array)) else str(given).strip("[]").replace(",", " ").split()
+        numbers = tuple(dict.fromkeys(filter(None, map(super().parse, items))))
+        if len(numbers) > self.most:
+            raise InputError(f"{self.name} takes at most {self.most} values, not {len(numbers)}.")
+        return numbers
+
+    def as_parameter(self, given: object) -> float | str:
+        numbers = self.parse(given)
+        return numbers[0] if len(numbers) == 1 else ",".join(map(repr, numbers))
 
 
 def load_yaml(path: Path) -> Any:
@@ -69,10 +97,24 @@ def load_yaml(path: Path) -> Any:
 SOURCE = Setting(
     "source", "kerberos", "Where the samples come from.", choices=("kerberos", "kraken", "heimdall", "file", "sim")
 )
-INPUT = Setting("input", "", "The SigMF recording for source file, or a scene's YAML file for source sim.")
-FREQUENCY = Setting(
-    "frequency", 0.0, "Centre of the channel, Hz. By default 868e6, or the middle of a recording.", (1e5, 1e11)
+INPUT = Setting("input", "", "HOST[:PORT] for source heimdall, a recording for file, a scene's YAML file for sim.")
+FREQUENCY = Numbers(
+    "frequency",
+    0.0,
+    "Centre of the channel, Hz, or of up to 16 with commas between. By default 868e6, or the middle of a given band.",
+    (1e5, 1e11),
+    adjustable=True,
 )
+GAINS_DB: tuple[float, ...] = (
+    0.0, 0.9, 1.4, 2.7, 3.7, 7.7, 8.7, 12.5, 14.4, 15.7, 16.6, 19.7, 20.7, 22.9, 25.4,
+    28.0, 29.7, 32.8, 33.8, 36.4, 37.2, 38.6, 40.2, 42.1, 43.4, 43.9, 44.5, 48.0, 49.6,
+)  # fmt: skip
+DEFAULT_GAIN_DB = 22.9
+GAIN = Setting("gain", None, "Of the tuners, dB. By default 22.9, or Heimdall's own.", None, GAINS_DB, adjustable=True)
+SAMPLE_RATE = Setting("sample_rate", 2.048e6, "Of a USB radio, samples a second.", (900_001, 2.4e6))
+TUNERS = Setting("tuners", "", "Serial numbers or USB indices, in channel order. By default 1000, 1001 and so on.")
+RECHECK = Setting("recheck", 60.0, "Seconds between KrakenSDR's checks on its noise source.", (1, 86_400))
+RETUNE = Setting("retune", False, "Whether to retune Heimdall when a channel is outside its band.")
 BANDWIDTH = Setting("bandwidth", 0.0, "Width of the channel, Hz. By default 125e3.", (100, 1e8))
 ARRAY = Setting(
     "array", "", "The array's shape. By default as recorded, or the paper's line.", choices=("ula", "uca", "custom")
@@ -90,15 +132,20 @@ THRESHOLD = Setting(
     "threshold", 1e-4, "The fixed detector's, on off-diagonal magnitudes; full scale is 1.", (1e-30, 1e30)
 )
 ESTIMATOR = Setting(
-    "estimator", "auto", "deepaoanet, music or a model file; auto is deepaoanet where it fits, else music."
+    "estimator",
+    "auto",
+    "deepaoanet, bartlett, capon, music, root-music, ml or a model file; auto is deepaoanet where it fits, else ml.",
 )
+GPS = Setting("gps", "", "The serial port of the station's GPS receiver.")
+LORA = Setting("lora", "", "The serial port of the LoRa modem.")
 LIFETIME = Setting("lifetime", 2.0, "How long a bearing stays drawn, seconds.", (0.1, 3600))
 
 GRAPH_SIZE = Setting("graph_size", 0, "How many nodes start together; the launchers set it on each.", (1, 100))
 
 GEOMETRY = (ARRAY, SPACING, RADIUS, POSITIONS)
+RADIO = (GAIN, SAMPLE_RATE, TUNERS, RECHECK, RETUNE)
 NODES = {
-    "receiver": (SOURCE, INPUT, FREQUENCY, BANDWIDTH, *GEOMETRY, ELEMENTS, SEED, FRAME_ID),
+    "receiver": (SOURCE, INPUT, FREQUENCY, BANDWIDTH, *RADIO, *GEOMETRY, ELEMENTS, SEED, FRAME_ID),
     "detector": (DETECTOR, THRESHOLD),
     "estimator": (ESTIMATOR,),
     "visualizer": (LIFETIME,),

@@ -1,12 +1,15 @@
 import csv
 import io
+import json
 import os
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 
+import pyrtlsdrlib
 import pytest
 from hypothesis import settings
+from scenes import LINE_M
 from threadpoolctl import threadpool_limits
 
 from deepaoa_ros.cli.main import execute
@@ -64,3 +67,22 @@ def deepaoa(capsys, caplog):
         return Outcome(status, output, caplog.messages + errors.splitlines())
 
     return run
+
+
+@pytest.fixture
+def radio(tmp_path, monkeypatch):
+    """Sets or changes what the stand-in radio does, for this process and for those it starts."""
+    path, state = tmp_path / "radio.json", {}
+    monkeypatch.setenv("RADIO_STAND_IN", str(path))
+    monkeypatch.setenv("PYTHONPATH", str(Path(pyrtlsdrlib.__file__).parent), prepend=":")
+
+    def change(**changes):
+        is_new = not path.exists()
+        state.update(changes)
+        path.with_suffix(".new").write_text(json.dumps(state))
+        path.with_suffix(".new").replace(path)
+        return pyrtlsdrlib.plug_in(path) if is_new else pyrtlsdrlib.board
+
+    change.noise_source = lambda: path.with_suffix(".noise").read_text()
+    change.kerberos = {"serials": ["1000", "1001", "1002", "1003"], "switches": False, "positions_m": LINE_M}
+    return change

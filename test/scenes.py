@@ -8,10 +8,15 @@ from deepaoa_ros.dsp.array import Array, ArrayOptions
 from deepaoa_ros.dsp.channelizer import Channelizer
 from deepaoa_ros.dsp.frames import Block, Covariance, FrontEnd, Noise
 from deepaoa_ros.pipeline import filter_blocks
+from deepaoa_ros.settings import NODES
 from deepaoa_ros.sim.radio import SimulatedRadio, quantise
 
 PAPER = FrontEnd(Array.line(), 868e6)
 LINE_M = [(0, 0.1035), (0, 0.0345), (0, -0.0345), (0, -0.1035)]  # channel 0 on the left, looking along +x
+
+
+def settings_of(node, **given):
+    return {setting.name: setting.parse(given.get(setting.name, setting.default)) for setting in NODES[node]}
 
 
 def plane_wave(azimuth_deg, positions_m=LINE_M, frequency_hz=868e6):

@@ -32,7 +32,7 @@ def estimate(options: argparse.Namespace) -> None:
         for measurement in offline.estimate(
             options.input,
             array=ArrayOptions.of_settings(vars(options)),
-            frequency_hz=options.frequency or None,
+            frequency_hz=options.frequency,
             bandwidth_hz=options.bandwidth or None,
             estimator=options.estimator,
             detector=options.detector,

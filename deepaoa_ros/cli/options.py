@@ -25,7 +25,7 @@ def add_settings(parser: argparse.ArgumentParser, *settings: Setting) -> None:
                 raise argparse.ArgumentTypeError(str(error).removeprefix(f"{setting.name} ").rstrip(".")) from None
 
         parser.add_argument(
-            f"--{setting.name.replace('_', '-')}", type=parse, default=setting.default, help=setting.help
+            f"--{setting.name.replace('_', '-')}", type=parse, default=setting.parse(setting.default), help=setting.help
         )
 
 

@@ -1,26 +1,46 @@
 """Sources that stand in for a radio: a simulated scene, and a recording."""
 
+import logging
 import threading
 import time
-from collections.abc import Iterator
+from abc import abstractmethod
+from collections.abc import Generator, Iterator
 
-from deepaoa_ros.devices.source import BLOCK_S, in_real_time
-from deepaoa_ros.dsp.array import Array
-from deepaoa_ros.dsp.frames import Block, IqFrame
-from deepaoa_ros.recordings.sigmf import SigmfRecording
+from deepaoa_ros.devices.source import BLOCK_S, Request, Source, in_real_time
+from deepaoa_ros.dsp.channelizer import check_channels
+from deepaoa_ros.dsp.frames import Block, IqFrame, Tuning
+from deepaoa_ros.errors import InputError
+from deepaoa_ros.recordings.samples import Recording
 from deepaoa_ros.sim.radio import SimulatedRadio, quantise
 
 
-class SimSource:
+class Playback(Source):
+    """Its band is what it is, but any channels inside that may be chosen."""
+
+    _tuning: Tuning | None = None
+
+    @abstractmethod
+    def _generate(self) -> Iterator[Block]: ...
+
+    def check(self, request: Request) -> None:
+        if request.gain_db is not None:
+            raise InputError("Only a real radio has a gain to set.")
+        if self._tuning:
+            check_channels(request.frequencies_hz, request.bandwidth_hz, self._tuning)
+
+    def blocks(self, stop: threading.Event) -> Generator[Block, None, None]:
+        self.set_state(logging.INFO, "Playing.")
+        for block in in_real_time(self._generate(), stop):
+            self.request, self._tuning = self.wanted, block.tuning
+            yield block
+
+
+class SimSource(Playback):
     """An 8-bit radio in a simulated scene, stamped by the system clock."""
 
-    def __init__(self, radio: SimulatedRadio) -> None:
-        self.array: Array | None = radio.array
-        self._radio = radio
-        self._start_ns = 0
-
-    def blocks(self, stop: threading.Event) -> Iterator[Block]:
-        return in_real_time(self._generate(), stop)
+    def __init__(self, radio: SimulatedRadio, request: Request) -> None:
+        super().__init__(request)
+        self.array, self._radio, self._start_ns = radio.array, radio, 0
 
     def truth(self, frame: IqFrame) -> list[tuple[float, float]]:
         """The azimuth and SNR of each transmitter that was on in a frame's channel."""
@@ -38,12 +58,12 @@ class SimSource:
             yield Block(stamp_ns, tuning, quantise(self._radio.read(round(BLOCK_S * tuning.sample_rate_hz)), "uint8"))
 
 
-class FileSource:
+class FileSource(Playback):
     """A recording, played at the speed it was made and with its own stamps."""
 
-    def __init__(self, recording: SigmfRecording) -> None:
-        self.array = recording.array
-        self._recording = recording
+    def __init__(self, recording: Recording, request: Request) -> None:
+        super().__init__(request)
+        self.array, self._recording = recording.array, recording
 
-    def blocks(self, stop: threading.Event) -> Iterator[Block]:
-        return in_real_time(self._recording.blocks(max(1, round(BLOCK_S * self._recording.sample_rate_hz))), stop)
+    def _generate(self) -> Iterator[Block]:
+        return self._recording.blocks(max(1, round(BLOCK_S * self._recording.sample_rate_hz)))

@@ -26,6 +26,11 @@ def steering(positions: np.ndarray, azimuths: ArrayLike) -> np.ndarray:
     return np.exp(2j * np.pi * (directions @ np.swapaxes(positions, -1, -2)))
 
 
+def nearest_spacing(positions: np.ndarray) -> float:
+    """The distance between the two nearest of elements at (M, 2)."""
+    return float(np.linalg.norm(positions[:, None] - positions, axis=-1)[np.triu_indices(len(positions), 1)].min())
+
+
 @dataclass(frozen=True)
 class Array:
     """Where the elements stand, in channel order: (x ahead, y left) in metres."""

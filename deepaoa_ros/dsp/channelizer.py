@@ -1,19 +1,20 @@
 """Turns a radio's blocks, of any length, into stamped frames of each channel."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from deepaoa_ros.dsp.array import Array, ArrayOptions
 from deepaoa_ros.dsp.channel_filter import ChannelFilter, to_complex
-from deepaoa_ros.dsp.frames import NUM_WINDOWS, PAPER_BANDWIDTH_HZ, Block, FrontEnd, IqFrame, Tuning
+from deepaoa_ros.dsp.frames import NUM_WINDOWS, PAPER_BANDWIDTH_HZ, Block, Correction, FrontEnd, IqFrame, Tuning
 from deepaoa_ros.errors import InputError
 
 WINDOW_S = 0.008
 MIN_WINDOW_SAMPLES = 32
 MAX_FRAME_BYTES = 256 * 1024  # default DDS settings handle larger messages badly
 MAX_DECIMATION = 20_000
+MAX_CHANNELS = 16
 NUM_PROBES = 512  # raw samples a frame that are looked at for clipping and for the band's power
 
 
@@ -33,8 +34,11 @@ class Channelizer:
         source: str = "",
     ) -> None:
         self._array, self._recorded_array = array, recorded_array
-        self._frequencies_hz, self._bandwidth_hz, self._source = frequencies_hz, bandwidth_hz, source
-        self._tuning: Tuning | None = None
+        self._bandwidth_hz, self._source = bandwidth_hz, source
+        self.frequencies_hz = frequencies_hz  # may be changed between blocks
+        # One moment's frames are dropped unless this passes them. They take no number, so don't count as lost.
+        self.accept: Callable[[Sequence[IqFrame]], bool] = lambda _: True
+        self._setup: object = None
         self._pending: list[np.ndarray] = []
         self._sequences: Counter[float] = Counter()
         self._position = 0  # of the first pending sample
@@ -42,9 +46,11 @@ class Channelizer:
 
     def push(self, block: Block) -> list[IqFrame]:
         """The frames that this block completes."""
-        frames = self.flush() if block.follows_gap or block.tuning != self._tuning else []
-        if block.tuning != self._tuning:
-            self._configure(block.tuning, block.samples.shape[1])
+        setup = block.tuning, block.correction, block.samples.shape[1], self.frequencies_hz
+        frames = self.flush() if block.follows_gap or setup != self._setup else []
+        if setup != self._setup:
+            self._configure(block.tuning, block.correction, block.samples.shape[1])
+            self._setup = setup
         self._clock = (self._position + sum(map(len, self._pending)), block.stamp_ns)
         self._pending.append(block.samples)
         while self._whole_windows() >= self._window_samples:
@@ -59,13 +65,11 @@ class Channelizer:
         self._pending = []
         return frames
 
-    def _configure(self, tuning: Tuning, num_elements: int) -> None:
-        rate_hz = tuning.sample_rate_hz
-        frequencies_hz = self._frequencies_hz or [tuning.frequency_hz]
-        bandwidth_hz = self._bandwidth_hz or min(PAPER_BANDWIDTH_HZ, rate_hz)
-        for frequency_hz in frequencies_hz:
-            _check_channel(frequency_hz, bandwidth_hz, tuning)
-        self._filter = ChannelFilter(rate_hz, bandwidth_hz, [f - tuning.frequency_hz for f in frequencies_hz])
+    def _configure(self, tuning: Tuning, correction: Correction | None, num_elements: int) -> None:
+        rate_hz, frequencies_hz = tuning.sample_rate_hz, self.frequencies_hz or [tuning.frequency_hz]
+        bandwidth_hz = check_channels(frequencies_hz, self._bandwidth_hz, tuning)
+        offsets_hz = [frequency_hz - tuning.frequency_hz for frequency_hz in frequencies_hz]
+        self._filter, self._correction = ChannelFilter(rate_hz, bandwidth_hz, offsets_hz, correction), correction
         self._rate_hz, channel_rate_hz = rate_hz, rate_hz / self._filter.decimation
         self._front_ends = [
             FrontEnd(
@@ -80,7 +84,6 @@ class Channelizer:
         ]
         largest = MAX_FRAME_BYTES // (NUM_WINDOWS * num_elements * np.dtype(np.complex64).itemsize)
         self._window_samples = max(MIN_WINDOW_SAMPLES, min(int(WINDOW_S * channel_rate_hz), largest))
-        self._tuning = tuning
 
     def _whole_windows(self) -> int:
         """How long each of a frame's windows could be, with the samples pending."""
@@ -95,7 +98,7 @@ class Channelizer:
         stamp_ns = self._clock[1] + round(since_clock * 1e9 / self._rate_hz)
         with np.errstate(invalid="ignore", over="ignore"):  # the detector counts and drops frames that aren't finite
             channels = self._filter.apply(raw, self._position)
-            band_covariance, clipped = _probe(raw)
+            band_covariance, clipped = _probe(raw, self._correction)
         self._pending, self._position = _split(self._pending, advance)[1], self._position + advance
 
         independent = channels.shape[2] * self._filter.independent_share
@@ -103,6 +106,8 @@ class Channelizer:
             IqFrame(stamp_ns, self._sequences[end.frequency_hz], end, samples, independent, band_covariance, clipped)
             for end, samples in zip(self._front_ends, channels, strict=True)
         ]
+        if not self.accept(frames):
+            return []
         self._sequences.update(end.frequency_hz for end in self._front_ends)
         return frames
 
@@ -117,20 +122,31 @@ def _split(pieces: list[np.ndarray], count: int) -> tuple[list[np.ndarray], list
     return [piece for piece in head if len(piece)], [piece for piece in tail if len(piece)]
 
 
-def _check_channel(frequency_hz: float, bandwidth_hz: float, tuning: Tuning) -> None:
-    if abs(frequency_hz - tuning.frequency_hz) + bandwidth_hz / 2 > tuning.sample_rate_hz / 2:
-        low, high = ((tuning.frequency_hz + side * tuning.sample_rate_hz / 2) / 1e6 for side in (-1, 1))
-        raise InputError(
-            f"A channel {bandwidth_hz / 1e3:g} kHz wide at {frequency_hz / 1e6:.9g} MHz "
-            f"doesn't fit in the band received, {low:.9g} to {high:.9g} MHz."
-        )
+def check_channels(frequencies_hz: Sequence[float], bandwidth_hz: float | None, tuning: Tuning) -> float:
+    """Refuse channels that the band doesn't hold, and return their width."""
+    bandwidth_hz = bandwidth_hz or min(PAPER_BANDWIDTH_HZ, tuning.sample_rate_hz)
+    if len(frequencies_hz) > MAX_CHANNELS:
+        raise InputError(f"At most {MAX_CHANNELS} channels can be watched at once, not {len(frequencies_hz)}.")
+    for frequency_hz in frequencies_hz:
+        if abs(frequency_hz - tuning.frequency_hz) + bandwidth_hz / 2 > tuning.sample_rate_hz / 2:
+            low, high = ((tuning.frequency_hz + side * tuning.sample_rate_hz / 2) / 1e6 for side in (-1, 1))
+            raise InputError(
+                f"A channel {bandwidth_hz / 1e3:g} kHz wide at {frequency_hz / 1e6:.9g} MHz "
+                f"doesn't fit in the band received, {low:.9g} to {high:.9g} MHz."
+            )
     if bandwidth_hz * MAX_DECIMATION < tuning.sample_rate_hz:
         raise InputError(f"The bandwidth must be at least {tuning.sample_rate_hz / MAX_DECIMATION:g} Hz at this rate.")
+    return bandwidth_hz
 
 
-def _probe(raw: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _probe(raw: np.ndarray, correction: Correction | None) -> tuple[np.ndarray, np.ndarray]:
     """The whole band's covariance and each element's clipped share, from a thin sample."""
-    probes = to_complex(raw[:: len(raw) // NUM_PROBES | 1])
+    step = len(raw) // NUM_PROBES | 1
+    probes = to_complex(raw[::step])
     limit = np.inf if raw.dtype.kind == "f" else 0.992  # 127 of 128
     at_limit = np.maximum(abs(probes.real), abs(probes.imag)) > limit
+    if correction:
+        times = np.arange(-2, 3)[:, None] - correction.delays
+        weights = (np.sinc(times) * np.cos(np.pi * times / 6) * correction.gains).astype(np.complex64)
+        probes = np.sum([to_complex(raw[tap : tap - len(weights) : step]) * row for tap, row in enumerate(weights)], 0)
     return probes.T @ probes.conj() / len(probes), at_limit.mean(axis=0)

@@ -1,69 +1,101 @@
-"""The network's input and output, for a uniform line. Training and live inference share this module.
+"""The network's input and output. Training and live inference share this module.
 
-A line sees only the sine of the azimuth, and a change of sine multiplies each element by a phase. So the covariance
-is first turned until its strongest direction is ahead, and the network gives each source's offset from there. It
-need not learn each direction separately, and a clean lone source comes out as precisely as by a classical method.
+The covariance is first turned until its strongest direction is ahead, and the network gives each source's offset from
+there, so it need not learn each direction separately. It is also shown MUSIC's answers for one, two and three sources.
+It keeps them where the scene is clean, and so is as precise; among reflections it overrules them.
+
+Offsets are in azimuth or, for a line, which sees nothing else, in the azimuth's sine.
 """
 
 import numpy as np
 
+from deepaoa_ros.estimators.manifold import Dips, Manifold, Scan, flatten, outer
 from deepaoa_ros.estimators.subspace import Subspaces
+from deepaoa_ros.geo.angles import wrap
 
 MAX_SOURCES = 3
-# The output is a logit for each count, then for one, two and three sources in turn their offsets in sine,
-# then the logarithms of those offsets' standard deviations.
-NUM_SLOTS = MAX_SOURCES * (MAX_SOURCES + 1) // 2
+# There is a slot for the one source of one, for each of two, and for each of three. The input starts with MUSIC's
+# offset in each slot. The output is a logit for each count, each slot's offset, and its log standard deviation.
+SLOT_COUNTS = np.array([1, 2, 2, 3, 3, 3])
+SLOT_ORDERS = np.array([0, 0, 1, 0, 1, 2])
+NUM_SLOTS = len(SLOT_COUNTS)
 NUM_OUTPUTS = MAX_SOURCES + 2 * NUM_SLOTS
-DOUBT = 0.7  # a further source must be twice as likely as not: one split in two is worse than two merged
+SCAN_STEP_DEG = 2
+DOUBT = 1.4  # a further source must be four times as likely as not: one split in two is worse than two merged
 
 
-def slots(count: int) -> slice:
-    """Where the answers for this number of sources lie among the offsets, and among the deviations."""
-    return slice(count * (count - 1) // 2, count * (count + 1) // 2)
+class Codec:
+    """Covariances to features, and outputs to bearings, for one array."""
 
+    def __init__(self, manifold: Manifold) -> None:
+        self._manifold, self._scan = manifold, Scan(manifold, SCAN_STEP_DEG)
+        self._num_elements = self._scan.responses.shape[1]
+        self._most = min(MAX_SOURCES, self._num_elements - 1)
 
-def encode(subspaces: Subspaces, spacings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Features (B, F), and the sine (B,) that was turned to the front. `spacings` (B,) are in wavelengths."""
-    vectors = subspaces.eigenvectors[..., :MAX_SOURCES].swapaxes(1, 2).astype(np.complex64)
-    size, num_elements = len(vectors), vectors.shape[2]
-    # Weighting each pair of neighbours by a parabola makes this the least-squares phase slope.
-    pairs = np.arange(1, num_elements)
-    steps = (vectors[:, 0, :-1] * vectors[:, 0, 1:].conj()) @ (pairs * (num_elements - pairs)).astype(np.complex64)
-    slopes = np.angle(steps)
-    vectors *= np.exp(1j * slopes[:, None, None] * np.arange(num_elements, dtype=np.float32))
+    def coordinates(self, azimuths: np.ndarray) -> np.ndarray:
+        return np.sin(azimuths) if self._manifold.is_line else azimuths
 
-    # A projector doesn't depend on its eigenvector's arbitrary phase. It is Hermitian, so real plus imaginary
-    # part loses nothing.
-    projectors = num_elements * vectors[..., :, None] * vectors[..., None, :].conj()
-    projectors = (projectors.real + projectors.imag).reshape(size, MAX_SOURCES, -1)
-    misfit = projectors[:, 0] - 1  # zero for a plane wave on a perfect array
-    misfit_size = np.sqrt((misfit**2).mean(axis=1, keepdims=True)) + 1e-3
+    def encode(self, subspaces: Subspaces) -> tuple[np.ndarray, np.ndarray]:
+        """Features (B, F), and the coordinate (B,) that was turned to the front."""
+        size, num_elements = len(subspaces.samples), self._num_elements
+        vectors = subspaces.eigenvectors[..., : self._most].swapaxes(1, 2).astype(np.complex64)
+        nulls = num_elements - self._scan.power(flatten(outer(vectors)).cumsum(axis=1))
+        dips = self._scan.dips(nulls, MAX_SOURCES)
+        strongest = dips.azimuths[:, 0, 0]
+        centres = self.coordinates(strongest)
 
-    values = subspaces.eigenvalues
-    excess = values[:, :-1] / values[:, -1:] - 1 + 1e-3
-    shares = excess[:, 1:] / excess[:, :1]
-    sines = slopes / (2 * np.pi * spacings)
-    scalars = [sines, 10 * spacings - 3, np.log(subspaces.samples / 4096) / 2, subspaces.noise_known]
-    columns = [
-        projectors.reshape(size, -1),
-        projectors[:, 1] * np.sqrt(shares[:, :1]),
-        misfit / misfit_size,
-        np.log(misfit_size) / 2 + 1,
-        np.log(excess) / 4,
-        np.log(shares) / 3 + 1,
-        np.stack(scalars, axis=1),
-    ]
-    return np.concatenate(columns, axis=1, dtype=np.float32), sines
+        ahead = self._manifold.respond(strongest).astype(np.complex64)
+        vectors *= (ahead.conj() * np.float32(num_elements**0.5) / (abs(ahead) + 1e-9))[:, None]
+        if self._manifold.is_circle:
+            steps = np.rint(-strongest * num_elements / (2 * np.pi)).astype(int)
+            vectors = np.take_along_axis(vectors, (steps[:, None, None] + np.arange(num_elements)) % num_elements, 2)
+            place = strongest * num_elements / np.pi + 2 * steps
+            where = [place, np.cos(np.pi * place)]
+        else:
+            where = [np.sin(strongest), np.cos(strongest)]
+        # A projector doesn't depend on its eigenvector's arbitrary phase.
+        projectors = flatten(outer(vectors))
+        misfit = projectors[:, 0] - flatten(outer(abs(ahead)))  # zero for a plane wave on a perfect array
+        # Under these floors, whatever there is to see is sampling error.
+        scatter = (0.3 / np.sqrt(subspaces.samples))[:, None]
+        excess = subspaces.eigenvalues[:, : self._most] / subspaces.eigenvalues[:, -1:] - 1 + scatter
+        misfit_floor = 1e-3 + scatter / np.sqrt(excess[:, :1])
+        misfit_size = np.sqrt((misfit**2).sum(axis=1, keepdims=True)) / num_elements + misfit_floor
+        shares = excess[:, 1:] / excess[:, :1]
 
+        scalars = [np.full(size, 10 * self._manifold.spacing - 3), np.log(subspaces.samples / 4096) / 2]
+        columns = [
+            *self._music_columns(dips, centres),
+            projectors.reshape(size, -1),
+            (projectors[:, 1:2] * np.sqrt(shares[:, :1, None])).reshape(size, -1),
+            misfit / misfit_size,
+            np.log(misfit_size) / 2 + 1,
+            np.log(excess) / 4,
+            np.log(shares) / 3 + 1,
+            np.stack([*where, *scalars, subspaces.noise_known], axis=1),
+        ]
+        return np.concatenate(columns, axis=1, dtype=np.float32), centres
 
-def decode(outputs: np.ndarray, sines: np.ndarray, least_sigma: float = 0.0) -> tuple[np.ndarray, np.ndarray]:
-    """Azimuths and standard deviations for the likeliest count, each (B, 3). Absent sources' azimuths are NaN."""
-    counts = (outputs[:, :MAX_SOURCES] - DOUBT * np.arange(MAX_SOURCES)).argmax(axis=1)[:, None] + 1
-    rows, order = np.arange(len(outputs))[:, None], np.arange(MAX_SOURCES)
-    columns = MAX_SOURCES + counts * (counts - 1) // 2 + order
-    found = np.clip(sines[:, None] + outputs[rows, columns], -1, 1)
-    reach = 2 * np.maximum(np.exp(outputs[rows, columns + NUM_SLOTS]), least_sigma)
-    azimuths = np.arcsin(found)
-    # The arcsine is lopsided, so take the wider side of the two-deviation interval.
-    low, high = np.arcsin(np.maximum(found - reach, -1)), np.arcsin(np.minimum(found + reach, 1))
-    return np.where(order < counts, azimuths, np.nan), np.maximum(azimuths - low, high - azimuths) / 2
+    def _music_columns(self, dips: Dips, centres: np.ndarray) -> list[np.ndarray]:
+        """Each slot's offset, ascending within its count, and how deep and sharp its null is."""
+        slots = (slice(None), np.minimum(SLOT_COUNTS, self._most) - 1, SLOT_ORDERS)
+        present = dips.present[slots]
+        offsets = present * wrap(self.coordinates(dips.azimuths[slots]) - centres[:, None])
+        order = np.arange(len(offsets))[:, None], (offsets + 10 * SLOT_COUNTS).argsort(axis=1)
+        depths = present * (np.log(np.maximum(dips.depths[slots], 0) + 1e-5) / 4 + 1)
+        sharpness = present * np.log(dips.curvatures[slots] + 1e-3) / 3
+        return [offsets[order], depths[order], sharpness[order], present[order]]
+
+    def decode(self, outputs: np.ndarray, centres: np.ndarray, least_sigma: float = 0) -> tuple[np.ndarray, np.ndarray]:
+        """Azimuths and standard deviations for the likeliest count, each (B, 3). Absent sources' azimuths are NaN."""
+        counts = (outputs[:, : self._most] - DOUBT * np.arange(self._most)).argmax(axis=1)[:, None] + 1
+        rows, order = np.arange(len(outputs))[:, None], np.arange(MAX_SOURCES)
+        columns = MAX_SOURCES + counts * (counts - 1) // 2 + order
+        found = centres[:, None] + outputs[rows, columns]
+        sigmas = np.maximum(np.exp(outputs[rows, columns + NUM_SLOTS]), least_sigma)
+        if self._manifold.is_line:
+            # The arcsine is lopsided, so take the wider side of the two-deviation interval.
+            reach = np.array([-2, 0, 2])[:, None, None] * sigmas
+            low, found, high = np.arcsin(np.clip(np.clip(found, -1, 1) + reach, -1, 1))
+            sigmas = np.maximum(found - low, high - found) / 2
+        return np.where(order < counts, wrap(found), np.nan), np.minimum(sigmas, np.pi / 2)

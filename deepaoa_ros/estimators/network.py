@@ -4,9 +4,9 @@ import numpy as np
 
 from deepaoa_ros.dsp.frames import FrontEnd
 from deepaoa_ros.errors import InputError
-from deepaoa_ros.estimators.features import NUM_OUTPUTS, decode, encode
+from deepaoa_ros.estimators.base import SubspaceEstimator
+from deepaoa_ros.estimators.features import Codec
 from deepaoa_ros.estimators.model_file import Model
-from deepaoa_ros.estimators.nominal import NominalEstimator
 from deepaoa_ros.estimators.subspace import Subspaces
 
 # Of each channel, at best. The part of it that tilts the wavefront leaves no trace for the network to see.
@@ -33,10 +33,11 @@ class Runtime:
         except (RuntimeError, ValueError):
             raise self._damaged from None
         self._input = self._interpreter.get_input_details()[0]["index"]
-        self._output = self._interpreter.get_output_details()[0]["index"]
+        output = self._interpreter.get_output_details()[0]
+        self._output, self._num_outputs = output["index"], output["shape"][-1]
 
     def __call__(self, features: np.ndarray) -> np.ndarray:
-        outputs = np.empty((len(features), NUM_OUTPUTS))
+        outputs = np.empty((len(features), self._num_outputs))
         try:
             for index, row in enumerate(features):
                 self._interpreter.set_tensor(self._input, row[None])
@@ -47,7 +48,7 @@ class Runtime:
         return outputs
 
 
-class Network(NominalEstimator):
+class Network(SubspaceEstimator):
     """Finds up to three sources with a trained model."""
 
     def __init__(self, front_end: FrontEnd, model: Model) -> None:
@@ -55,10 +56,10 @@ class Network(NominalEstimator):
             raise InputError(f"{reason}.")
         super().__init__(front_end)
         self.name = model.name
-        self._spacing = self.positions[0, 1] - self.positions[1, 1]
-        self._least_sigma = PHASE_ERROR / (2 * np.pi * np.linalg.norm(self.positions - self.positions.mean(axis=0)))
-        self._runtime = Runtime(model)
+        extent = np.linalg.norm(front_end.positions - front_end.positions.mean(axis=0))
+        self._least_sigma = PHASE_ERROR / (2 * np.pi * extent)
+        self._codec, self._runtime = Codec(self.manifold), Runtime(model)
 
     def find_sources(self, subspaces: Subspaces) -> tuple[np.ndarray, np.ndarray]:
-        features, sines = encode(subspaces, np.full(len(subspaces.samples), self._spacing))
-        return decode(self._runtime(features), sines, self._least_sigma)
+        features, centres = self._codec.encode(subspaces)
+        return self._codec.decode(self._runtime(features), centres, self._least_sigma)

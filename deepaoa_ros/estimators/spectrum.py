@@ -4,8 +4,9 @@ import numpy as np
 
 from deepaoa_ros.dsp.array import steering
 from deepaoa_ros.dsp.frames import Covariance
-from deepaoa_ros.estimators.nominal import GRID
 from deepaoa_ros.estimators.subspace import Subspaces
+
+GRID = np.radians(np.arange(-180.0, 180.0))
 
 
 def spectrum_db(frame: Covariance) -> np.ndarray:

@@ -51,6 +51,9 @@ class Subspaces:
         samples = 1 / (1 / samples + known / np.maximum(noise_samples, 1))
         return cls(covariances, eigenvalues, eigenvectors[..., ::-1], samples, known, unbalanced)
 
+    def take(self, rows: np.ndarray) -> Subspaces:
+        return Subspaces(*(values[rows] for values in vars(self).values()))
+
     @property
     def snr(self) -> np.ndarray:
         """All sources together, at each element, as a ratio: (B,)."""

@@ -1,75 +1,42 @@
-"""The seeded recipe for the shipped model: `make model`."""
+"""The seeded recipes for the shipped models: `make models`."""
 
 import argparse
+from collections.abc import Callable
 from pathlib import Path
 
-import keras
 import numpy as np
-import tensorflow as tf
-from threadpoolctl import threadpool_limits
-from tqdm import trange
+from tqdm import tqdm
 
-from deepaoa_ros.estimators.choice import SHIPPED_MODEL
-from deepaoa_ros.estimators.features import encode
+from deepaoa_ros.dsp.array import Array
+from deepaoa_ros.estimators.choice import MODELS
+from deepaoa_ros.estimators.coverage import Coverage
 from deepaoa_ros.estimators.model_file import Model
-from deepaoa_ros.estimators.network import Runtime
-from deepaoa_ros.learning import network
-from deepaoa_ros.learning.scenes import draw_examples
+from deepaoa_ros.learning import export, fitting, network
 
-NUM_ELEMENTS = 4
 SPACINGS = (0.15, 0.5)
-BATCH = 512
-STEPS_PER_ROUND = 64
-PEAK_LEARNING_RATE = 2e-3
+ARRAYS = {f"{make.__name__}{size}": make(size, 1.0) for make in (Array.line, Array.circle) for size in (4, 5)}
 
 
-def draw(rng: np.random.Generator, size: int) -> tuple[np.ndarray, np.ndarray]:
-    examples = draw_examples(rng, size, NUM_ELEMENTS, SPACINGS)
-    features, sines = encode(examples.subspaces, examples.spacings)
-    return features, network.targets(examples.azimuths, sines)
-
-
-def train(num_rounds: int, seed: int) -> Model:
-    """Train on fresh simulated scenes, none used twice, and check the exported network against Keras."""
-    keras.utils.set_random_seed(seed)
-    tf.config.experimental.enable_op_determinism()
-    rng = np.random.default_rng(seed)
-    held_out, _ = draw(rng, BATCH)
+def train(name: str, num_rounds: int, seed: int, progress: Callable[[float], object] = lambda _: None) -> Model:
+    coverage = Coverage.of(np.array(ARRAYS[name].positions_m), SPACINGS)
+    rng, draw = fitting.make_repeatable(seed), fitting.simulated(coverage)
+    held_out, _ = draw(rng)
     net = network.build(held_out.shape[1])
-    num_steps = num_rounds * STEPS_PER_ROUND
-    schedule = keras.optimizers.schedules.CosineDecay(
-        0.0, num_steps - num_steps // 50, warmup_target=PEAK_LEARNING_RATE, warmup_steps=num_steps // 50
-    )
-    optimizer = keras.optimizers.Adam(schedule, global_clipnorm=1.0)
-    optimizer.build(net.trainable_variables)
-
-    @tf.function
-    def run_round(features: tf.Tensor, truth: tf.Tensor) -> tf.Tensor:
-        total = 0.0
-        for start in tf.range(0, BATCH * STEPS_PER_ROUND, BATCH):
-            with tf.GradientTape() as tape:
-                value = tf.reduce_mean(network.loss(truth[start : start + BATCH], net(features[start : start + BATCH])))
-            optimizer.apply(tape.gradient(value, net.trainable_variables))
-            total += value
-        return total / STEPS_PER_ROUND
-
-    with threadpool_limits(1, "blas"), trange(num_rounds, unit="round") as progress:
-        for _ in progress:
-            progress.set_postfix(loss=float(run_round(*draw(rng, BATCH * STEPS_PER_ROUND))), refresh=False)
-
-    training = {"data": "simulated", "examples": num_steps * BATCH, "seed": seed, "parameters": net.count_params()}
-    model = Model("deepaoanet", NUM_ELEMENTS, SPACINGS, training, network.export(net))
-    np.testing.assert_allclose(Runtime(model)(held_out), net(held_out), atol=1e-3, err_msg="LiteRT differs from Keras")
+    fitting.fit(net, draw, rng, num_rounds, progress)
+    training = {"data": "simulated", "examples": num_rounds * fitting.ROUND, "seed": seed}
+    model = Model("deepaoanet", coverage, export.to_litert(net), export.pack_weights(net), training)
+    export.check_against_keras(model, net, held_out[:512])
     return model
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=700, help=f"of {BATCH * STEPS_PER_ROUND} examples each")
-    parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--output", type=Path, default=SHIPPED_MODEL)
+    parser.add_argument("names", nargs="*", default=ARRAYS, metavar="NAME", help=", ".join(ARRAYS))
+    parser.add_argument("--output", type=Path, default=MODELS, help="A folder.")
     arguments = parser.parse_args()
-    train(arguments.rounds, arguments.seed).save(arguments.output)
+    for name in arguments.names:
+        with tqdm(desc=name, total=1.0) as bar:
+            train(name, 400, 1, bar.update).save(arguments.output / f"{name}.model")
 
 
 if __name__ == "__main__":

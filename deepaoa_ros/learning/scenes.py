@@ -7,6 +7,7 @@ import numpy as np
 from deepaoa_ros.dsp.covariance import adjoint, equalise, powers
 from deepaoa_ros.estimators.features import MAX_SOURCES
 from deepaoa_ros.estimators.subspace import Subspaces
+from deepaoa_ros.geo.angles import wrap
 from deepaoa_ros.sim.covariances import draw_azimuths, draw_sample_covariances, draw_signatures, expected_covariances
 from deepaoa_ros.sim.faults import draw_noise, draw_response
 from deepaoa_ros.sim.waveforms import complex_normal
@@ -19,20 +20,25 @@ MIN_SEPARATION = np.radians(10.0)
 @dataclass(frozen=True)
 class Examples:
     subspaces: Subspaces
-    spacings: np.ndarray  # (B,) in wavelengths
-    azimuths: np.ndarray  # (B, 3), ascending, then NaN
+    azimuths: np.ndarray  # (B, 3), then NaN
 
 
-def draw_examples(rng: np.random.Generator, size: int, num_elements: int, spacings: tuple[float, float]) -> Examples:
+def draw_sources(rng: np.random.Generator, size: int, num_elements: int, is_line: bool) -> np.ndarray:
+    """One to three azimuths a row, then NaN: (B, 3)."""
+    counts = np.minimum(rng.choice(MAX_SOURCES, size, p=COUNT_SHARES) + 1, num_elements - 1)
+    azimuths = draw_azimuths(rng, counts, MAX_AZIMUTH if is_line else np.pi - MIN_SEPARATION / 2, MIN_SEPARATION)
+    azimuths = np.pad(azimuths, ((0, 0), (0, MAX_SOURCES - azimuths.shape[1])), constant_values=np.nan)
+    return azimuths if is_line else wrap(azimuths + rng.uniform(-np.pi, np.pi, (size, 1)))
+
+
+def draw_examples(rng: np.random.Generator, size: int, positions: np.ndarray, is_line: bool) -> Examples:
+    """Scenes for an array whose elements are nominally at (M, 2), in wavelengths."""
+
     def sometimes(share: float, low: float, high: float, otherwise: float = 0.0) -> np.ndarray:
         return np.where(rng.random(size) < share, rng.uniform(low, high, size), otherwise)
 
-    spacing = rng.uniform(*spacings, size)
-    positions = np.zeros((size, num_elements, 2))
-    positions[..., 1] = -spacing[:, None] * np.arange(num_elements)
-    counts = rng.choice(MAX_SOURCES, size, p=COUNT_SHARES) + 1
-    counts[0] = MAX_SOURCES  # so that every batch has all the columns
-    azimuths = draw_azimuths(rng, counts, MAX_AZIMUTH, MIN_SEPARATION)
+    num_elements, positions = len(positions), np.broadcast_to(positions, (size, *positions.shape))
+    azimuths = draw_sources(rng, size, num_elements, is_line)
     signatures = draw_signatures(rng, positions, azimuths, sometimes(0.55, -24, -3, -np.inf))
 
     # Most arrays are within a few percent of nominal. A few are miswired, or have lost an antenna.
@@ -64,11 +70,13 @@ def draw_examples(rng: np.random.Generator, size: int, num_elements: int, spacin
 
     samples = np.exp(sometimes(0.3, np.log(32), np.log(2048), 0.0))
     samples = np.where(samples > 1, samples, rng.uniform(2048, 10_000, size))
-    measured = draw_sample_covariances(rng, signal + smear @ adjoint(smear) + noise, samples)
+    # A table's count of samples is only a guess, and may be far too low.
+    actual_samples = samples * 10 ** sometimes(0.06, 0, 3)
+    measured = draw_sample_covariances(rng, signal + smear @ adjoint(smear) + noise, actual_samples)
     # Without a silence first, only a strong signal is detected.
     blind = (rng.random(size) < 0.35) & (powers(signal).mean(axis=1) > 0.4)
     noise_samples = np.maximum(samples, 256) * np.exp(rng.uniform(0, np.log(64), size))
-    learned = draw_sample_covariances(rng, noise, noise_samples)
+    learned = draw_sample_covariances(rng, noise, noise_samples * actual_samples / samples)
     # The noise has drifted since, or the gain has.
     learned = equalise(learned, 10 ** (sometimes(0.3, -0.3, 0.3) / 10)[:, None] * np.ones(num_elements))
-    return Examples(Subspaces.of_arrays(measured, samples, learned, noise_samples * ~blind), spacing, azimuths)
+    return Examples(Subspaces.of_arrays(measured, samples, learned, noise_samples * ~blind), azimuths)

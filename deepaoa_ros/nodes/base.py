@@ -3,16 +3,21 @@
 import logging
 import signal
 import sys
+import threading
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import rclpy
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
-from rcl_interfaces.msg import ParameterDescriptor
+from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
+from rclpy.parameter import Parameter
 from rclpy.signals import SignalHandlerOptions
+from std_srvs.srv import Trigger
 from threadpoolctl import threadpool_limits
 
 from deepaoa_ros.errors import InputError, explain
@@ -21,7 +26,11 @@ from deepaoa_ros.settings import GRAPH_SIZE, NODES
 
 OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
 Status = tuple[bytes, str, dict[str, object]]
-QUEUE = 64  # reliable, and 4 s deep: best effort loses large frames
+LEVELS = {logging.INFO: OK, logging.WARNING: WARN, logging.ERROR: ERROR}
+QUEUE = 256  # reliable, since best effort loses large frames, and a second deep with 16 channels
+STOP_SIGNALS = signal.SIGINT, signal.SIGTERM, signal.SIGHUP
+LISTENER_WAIT_S = 20.0
+SETTLE_S = 0.3  # for subscribers outside the graph
 SILENCE_S = 3.0
 LOSS_MEMORY_S = 10.0
 
@@ -36,17 +45,19 @@ class BaseNode(Node):
         library_log.setLevel(logging.INFO)
         self.finished = False
         self.settings: dict[str, Any] = {}
-        for setting in *NODES[name], GRAPH_SIZE:
+        self._declared = (*NODES[name], GRAPH_SIZE)
+        for setting in self._declared:
             # Dynamic typing lets a person write 868000000 for 868000000.0; `parse` checks type and range.
             descriptor = ParameterDescriptor(
                 description=setting.description,
                 additional_constraints=setting.constraint,
-                read_only=True,
+                read_only=not setting.adjustable,
                 dynamic_typing=True,
             )
             self.settings[setting.name] = setting.parse(
                 self.declare_parameter(setting.name, setting.default, descriptor).value
             )
+        self.add_on_set_parameters_callback(self._on_parameters)
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
         self.create_timer(1.0, self._report)
 
@@ -58,6 +69,32 @@ class BaseNode(Node):
         """A level, a sentence, and counters."""
         return OK, "Running.", {}
 
+    def change(self, settings: dict[str, Any]) -> None:
+        """Take up adjusted settings, or refuse them with an InputError."""
+
+    def offer(self, name: str, action: Callable[[], object]) -> None:
+        """A Trigger service, which fails with the action's InputError."""
+
+        def respond(_: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+            try:
+                action()
+                response.success = True
+            except InputError as error:
+                response.message = str(error)
+            return response
+
+        self.create_service(Trigger, name, respond)
+
+    def _on_parameters(self, parameters: list[Parameter]) -> SetParametersResult:
+        given = {parameter.name: parameter.value for parameter in parameters}
+        try:
+            changed = {s.name: s.parse(given[s.name]) for s in self._declared if s.name in given}
+            self.change(self.settings | changed)
+        except InputError as error:
+            return SetParametersResult(successful=False, reason=str(error))
+        self.settings |= changed
+        return SetParametersResult(successful=True)
+
     def _report(self) -> None:
         level, message, counters = self.status()
         values = [KeyValue(key=key, value=str(value)) for key, value in counters.items()]
@@ -68,6 +105,37 @@ class BaseNode(Node):
         report = DiagnosticArray(status=[status])
         report.header.stamp = self.get_clock().now().to_msg()
         self._diagnostics.publish(report)
+
+
+class SourceNode(BaseNode, ABC):
+    """A node that does its `work` in a thread, from when the graph is ready, and ends when that does."""
+
+    @abstractmethod
+    def work(self, stop: threading.Event) -> None: ...
+
+    def start(self) -> None:
+        super().start()
+        self._stop, self._worker = threading.Event(), ThreadPoolExecutor(1)
+        self._working = self._worker.submit(self._work_when_heard)
+        ended = self.create_guard_condition(self._finish)
+        self._working.add_done_callback(lambda _: ended.trigger())
+
+    def destroy_node(self) -> None:
+        self._stop.set()
+        self._worker.shutdown()
+        super().destroy_node()
+
+    def _work_when_heard(self) -> None:
+        """The first messages would be lost on nodes that are still starting."""
+        deadline = time.monotonic() + LISTENER_WAIT_S
+        while not (self.barrier.passed.wait(0.05) or self._stop.is_set() or time.monotonic() > deadline):
+            pass
+        self._stop.wait(SETTLE_S)
+        self.work(self._stop)
+
+    def _finish(self) -> None:
+        self._working.result()  # the thread's error, if it had one, ends the node
+        self.finished = True
 
 
 class Inflow:
@@ -113,7 +181,7 @@ class RosLogHandler(logging.Handler):
 def spin(make_node: Callable[[], BaseNode]) -> None:
     """Run a node until it finishes or is interrupted. rclpy's own handler doesn't survive a second SIGINT."""
     interrupts: list[int] = []
-    for number in signal.SIGINT, signal.SIGTERM:
+    for number in STOP_SIGNALS:
         signal.signal(number, lambda number, _: interrupts.append(number))
     threadpool_limits(1, "blas")  # on matrices this small, more threads only burn CPU
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
@@ -127,7 +195,7 @@ def spin(make_node: Callable[[], BaseNode]) -> None:
     except (InputError, OSError) as error:
         sys.exit(explain(error))
     finally:
-        for number in signal.SIGINT, signal.SIGTERM:
+        for number in STOP_SIGNALS:
             signal.signal(number, signal.SIG_IGN)
         executor.shutdown()
         if node:

@@ -1,8 +1,7 @@
 """The estimator node: `covariance` in, `bearings` out, and `spectrum` while anyone is watching."""
 
 import deepaoa_ros.msg as msg
-from deepaoa_ros.estimators.nominal import GRID
-from deepaoa_ros.estimators.spectrum import spectrum_db
+from deepaoa_ros.estimators.spectrum import GRID, spectrum_db
 from deepaoa_ros.nodes.base import QUEUE, BaseNode, Inflow, Status, spin
 from deepaoa_ros.nodes.messages import covariance_from_msg, floats, measurement_to_msg
 from deepaoa_ros.pipeline import EstimationStage

@@ -53,7 +53,7 @@ def plan(graph: str, given: Mapping[str, str], share: Path) -> list[Process]:
     for node in nodes:
         # Merged here because ROS ranks overrides by their order in the file, so an argument could lose to it.
         layers = [layer for pattern, layer in sections if _names(pattern, namespace, node)] + [values]
-        parameters = {s.name: s.parse(layer[s.name]) for layer in layers for s in NODES[node] if s.name in layer}
+        parameters = {s.name: s.as_parameter(layer[s.name]) for layer in layers for s in NODES[node] if s.name in layer}
         processes.append(Process(PACKAGE, node, namespace, parameters | {GRAPH_SIZE.name: len(nodes)}))
     if values.get("rviz"):
         if not shutil.which("rviz2"):

@@ -1,75 +1,52 @@
-"""The receiver node: a source's samples in, one filtered channel out on `iq`."""
+"""The receiver node: a source's samples in, each filtered channel out on `iq`."""
 
 import threading
-import time
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from typing import Any
 
 from rclpy.duration import Duration
 
 import deepaoa_ros.msg as msg
-from deepaoa_ros.devices.opening import open_source
+from deepaoa_ros.devices.opening import check_array, open_source, request_of
 from deepaoa_ros.devices.playback import SimSource
-from deepaoa_ros.dsp.array import ArrayOptions
-from deepaoa_ros.dsp.channelizer import Channelizer
 from deepaoa_ros.dsp.frames import IqFrame
 from deepaoa_ros.estimators.interface import Bearing
-from deepaoa_ros.nodes.base import OK, QUEUE, BaseNode, Status, spin
+from deepaoa_ros.nodes.base import LEVELS, QUEUE, SourceNode, Status, spin
 from deepaoa_ros.nodes.messages import iq_to_msg, measurement_to_msg
-from deepaoa_ros.pipeline import Measurement, filter_blocks
+from deepaoa_ros.pipeline import Measurement
 
-LISTENER_WAIT_S = 20.0
-SETTLE_S = 0.3  # for subscribers outside the graph
 DRAIN_S = 1.0
 
 
-class Receiver(BaseNode):
+class Receiver(SourceNode):
     def __init__(self) -> None:
         super().__init__("receiver")
-        self._source, frequencies_hz = open_source(self.settings)
-        self._channelizer = Channelizer(
-            ArrayOptions.of_settings(self.settings),
-            frequencies_hz,
-            self.settings["bandwidth"],
-            recorded_array=self._source.array,
-            source=self.settings["source"],
-        )
+        self._source, self._channelizer = open_source(self.settings)
         self._iq = self.create_publisher(msg.IqFrame, "iq", QUEUE)
         if isinstance(self._source, SimSource):
             self._truth = self.create_publisher(msg.BearingArray, "truth", QUEUE)
+        self.offer("~/proceed", self._source.proceed)
+        self.offer("~/synchronise", self._source.synchronise)
         self._num_frames = 0
-        self._stop = threading.Event()
-        self._reader = ThreadPoolExecutor(1)
 
-    def start(self) -> None:
-        super().start()
-        self._reading = self._reader.submit(self._read)
-        ended = self.create_guard_condition(self._finish)
-        self._reading.add_done_callback(lambda _: ended.trigger())
+    def change(self, settings: dict[str, Any]) -> None:
+        request = request_of(settings)
+        self._source.check(request)
+        check_array(self._source, request, settings)
+        self._source.wanted = request
 
     def status(self) -> Status:
-        message = f"Reading source {self.settings['source']}." if self._num_frames else "Waiting for the other nodes."
-        return OK, message, {"frames": self._num_frames}
+        level, sentence = self._source.condition
+        return LEVELS[level], sentence, {"frames": self._num_frames, **self._source.counters}
 
-    def destroy_node(self) -> None:
-        self._stop.set()
-        self._reader.shutdown()
-        super().destroy_node()
-
-    def _read(self) -> None:
-        self._await_listeners()
-        for frame in filter_blocks(self._source.blocks(self._stop), self._channelizer):
-            self._publish(frame)
-        if not self._stop.is_set():
+    def work(self, stop: threading.Event) -> None:
+        with closing(self._source.frames(self._channelizer, stop)) as frames:
+            for frame in frames:
+                self._publish(frame)
+        if not stop.is_set():
             self._iq.wait_for_all_acked(Duration(seconds=5))
             self.get_logger().info(f"The recording has ended, after {self._num_frames} frames.")
-            self._stop.wait(DRAIN_S)
-
-    def _await_listeners(self) -> None:
-        """Hold back the first frames, which would be lost on nodes that are still starting."""
-        deadline = time.monotonic() + LISTENER_WAIT_S
-        while not (self.barrier.passed.wait(0.05) or self._stop.is_set() or time.monotonic() > deadline):
-            pass
-        self._stop.wait(SETTLE_S)
+            stop.wait(DRAIN_S)
 
     def _publish(self, frame: IqFrame) -> None:
         frame_id = self.settings["frame_id"]
@@ -80,10 +57,6 @@ class Receiver(BaseNode):
             self._truth.publish(measurement_to_msg(truth, frame_id))
         self._iq.publish(iq_to_msg(frame, frame_id))
         self._num_frames += 1
-
-    def _finish(self) -> None:
-        self._reading.result()  # the reader's error, if it had one, ends the node
-        self.finished = True
 
 
 def main() -> None:

@@ -41,13 +41,10 @@ def run_graph(graph: str, given: Mapping[str, str], duration_s: float = math.inf
     deadline = time.monotonic() + duration_s
     try:
         for process in processes:
-            # In a process group of its own, a node hears Ctrl-C once, from us.
-            children[process.executable] = subprocess.Popen(
-                _command(process), start_new_session=True, preexec_fn=_die_with_parent
-            )
+            children[process.executable] = subprocess.Popen(_command(process), preexec_fn=_prepare_child)
         while not interrupts and time.monotonic() < deadline and all(c.poll() is None for c in children.values()):
             time.sleep(0.1)
-        failed = {name: child.returncode for name, child in children.items() if child.returncode}
+        failed = {name: child.returncode for name, child in children.items() if child.returncode and not interrupts}
         for name, status in failed.items():
             how = f"was killed by {signal.Signals(-status).name}" if status < 0 else f"exited with status {status}"
             log.error("The %s node %s, so the graph is stopping.", name, how)
@@ -69,8 +66,9 @@ def _command(process: Process) -> list[str]:
     return command
 
 
-def _die_with_parent() -> None:
-    """Even if we are killed outright, the kernel then stops the node."""
+def _prepare_child() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # until the node is ready for Ctrl-C, and can exit cleanly
+    # Even if we are killed outright, the kernel then stops the node.
     ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGTERM)
 
 

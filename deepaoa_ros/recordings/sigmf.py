@@ -26,7 +26,6 @@ EXTENSION = {"name": "deepaoa", "version": "1.0.0", "optional": True}
 POSITIONS_KEY = "deepaoa:element_positions"
 MAX_META_BYTES = 256 * 1024**2
 MAX_SAMPLE_RATE_HZ = 1e9
-BLOCK_SAMPLES = 2**19
 
 log = logging.getLogger(__name__)
 
@@ -102,7 +101,7 @@ class SigmfRecording:
                 *(self._data_path, self.num_channels, self.num_samples / self.sample_rate_hz),
             )
 
-    def blocks(self, size: int = BLOCK_SAMPLES) -> Iterator[Block]:
+    def blocks(self, size: int) -> Iterator[Block]:
         ends = [min(capture.start, self._end) for capture in self._captures[1:]] + [self._end]
         with self._data_path.open("rb") as file:
             for capture, end in zip(self._captures, ends, strict=True):

@@ -1,4 +1,5 @@
 import csv
+import json
 import subprocess
 import sys
 import tracemalloc
@@ -83,7 +84,7 @@ def test_a_circle_at_another_frequency(tmp_path, deepaoa):
     assert deepaoa("estimate", meta, "--array", "uca", "--radius", 0.2).column("azimuth_deg") == pytest.approx(
         [140] * 6, abs=0.3
     )
-    assert deepaoa("estimate", meta, "--radius", 0.2, "--estimator", "deepaoanet").refused("not a uniform line")
+    assert deepaoa("estimate", meta, "--radius", 0.6, "--estimator", "deepaoanet").refused("wavelengths apart")
 
 
 def test_a_simulated_recording_names_its_own_array(tmp_path, deepaoa):
@@ -126,7 +127,7 @@ def test_frames_that_are_not_finite_are_counted_and_skipped(tmp_path, deepaoa, v
     [
         (["--spacing", "-1"], ["--spacing", "from 0.001"]),
         (["--frequency", "868"], ["--frequency", "from 100000"]),
-        (["--frequency", "nan"], ["--frequency"]),
+        (["--frequency", "inf"], ["--frequency"]),
         (["--frequency", "870e6"], ["doesn't fit in the band"]),
         (["--estimator", "oracle"], ["music", "oracle"]),
         (["--estimator", __file__], ["not a deepaoa_ros model"]),
@@ -153,3 +154,18 @@ def test_memory_does_not_grow_with_the_file(tmp_path):
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[1] < 1.2 * peaks[0]
+
+
+def test_sixteen_channels_each_with_a_5_ms_burst(tmp_path, deepaoa):
+    truth = {868e6 + (index - 7.5) * 60e3: 8 * index - 60 for index in range(16)}
+    transmitters = [
+        {"azimuth_deg": azimuth, "offset_hz": hz - 868e6, "signal": "noise", "bandwidth_hz": 20e3, "snr_db": 15}
+        | {"start_s": 0.2 + 0.0137 * index, "burst_s": 0.005}
+        for index, (hz, azimuth) in enumerate(truth.items())
+    ]
+    receiver = {"gain_error_db": 0, "phase_error_deg": 0, "coupling": 0}
+    (tmp_path / "scene.yaml").write_text(json.dumps({"transmitters": transmitters, "receiver": receiver}))
+    deepaoa("simulate", tmp_path / "a", "--scene", tmp_path / "scene.yaml", "--duration", 0.6)
+    outcome = deepaoa("estimate", tmp_path / "a", "--bandwidth", 25e3, "--frequency", ",".join(map(str, truth)))
+    assert set(outcome.column("frequency_hz")) == truth.keys()
+    assert outcome.column("azimuth_deg") == pytest.approx([truth[hz] for hz in outcome.column("frequency_hz")], abs=2)

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from doa_py.algorithm import music as independent_music
+from doa_py.algorithm import root_music as independent_root_music
 from doa_py.arrays import UniformLinearArray
 from hypothesis import given
 from hypothesis import strategies as st
@@ -11,6 +12,7 @@ from scenes import PAPER, detected_frame, gaussian, plane_wave, sample_covarianc
 from deepaoa_ros.dsp.array import Array
 from deepaoa_ros.dsp.frames import FrontEnd
 from deepaoa_ros.estimators.choice import EstimatorChoice
+from deepaoa_ros.estimators.classical import CLASSICAL
 from deepaoa_ros.estimators.spectrum import spectrum_db
 from deepaoa_ros.geo.angles import wrap
 from deepaoa_ros.sim.covariances import draw_sample_covariances, draw_signatures, expected_covariances
@@ -18,7 +20,7 @@ from deepaoa_ros.sim.covariances import draw_sample_covariances, draw_signatures
 WHITE = np.eye(4)
 
 
-@pytest.fixture(scope="module", params=["deepaoanet", "music"])
+@pytest.fixture(scope="module", params=["deepaoanet", "music", "root-music", "ml"])
 def choice(request):
     return EstimatorChoice(request.param)
 
@@ -75,8 +77,10 @@ def test_a_batch_gives_what_its_frames_give_alone(estimator):
         assert degrees(together) == pytest.approx(degrees(estimator.estimate([frame])[0]), abs=1e-3)
 
 
+@pytest.mark.parametrize("name", ["deepaoanet", *CLASSICAL])
 @pytest.mark.parametrize("snr_db", [-8, 10])
-def test_a_clean_source_nearly_reaches_the_cramer_rao_bound(estimator, snr_db):
+def test_a_clean_source_nearly_reaches_the_cramer_rao_bound(name, snr_db):
+    estimator = EstimatorChoice(name).make(PAPER)
     wave, snr, samples = plane_wave(20), 10 ** (snr_db / 10), 4096
     expected = np.repeat([WHITE + snr * np.outer(wave, wave.conj())], 500, axis=0)
     frames = [
@@ -156,6 +160,19 @@ def test_music_agrees_with_an_independent_library():
         EstimatorChoice("music").make(PAPER).estimate([detected_frame(x @ x.conj().T / 300, samples=300, noise=WHITE)])
     )
     assert degrees(found) == pytest.approx(peaks, abs=0.03)
+    roots = independent_root_music(x, 2, UniformLinearArray(m=4, dd=0.069), 868e6 * 3e8 / 299_792_458, "deg")
+    frame = detected_frame(x @ x.conj().T / 300, samples=300, noise=WHITE)
+    assert degrees(EstimatorChoice("root-music").make(PAPER).estimate([frame])[0]) == pytest.approx(roots, abs=0.01)
+
+
+@pytest.mark.parametrize("name", ["bartlett", "capon"])
+def test_a_beam_peaks_where_its_textbook_formula_does(name):
+    covariance, grid = sample_covariance(np.random.default_rng(13), [plane_wave(-31)], 0, 200), np.arange(-90, 90, 0.02)
+    waves = np.array([plane_wave(azimuth) for azimuth in grid])
+    matrix = covariance if name == "bartlett" else -np.linalg.inv(covariance)
+    peak = grid[np.einsum("gi,ij,gj->g", waves.conj(), matrix, waves).real.argmax()]
+    [found] = EstimatorChoice(name).make(PAPER).estimate([detected_frame(covariance, samples=200, noise=WHITE)])
+    assert degrees(found) == pytest.approx([peak], abs=0.03)
 
 
 def test_the_spectrum_peaks_at_the_source_and_its_mirror_image():

@@ -1,6 +1,5 @@
 import json
 import zipfile
-from dataclasses import replace
 
 import pytest
 from hypothesis import given
@@ -10,10 +9,11 @@ from scenes import PAPER
 from deepaoa_ros.dsp.array import Array
 from deepaoa_ros.dsp.frames import FrontEnd
 from deepaoa_ros.errors import InputError
-from deepaoa_ros.estimators.choice import SHIPPED_MODEL, EstimatorChoice
+from deepaoa_ros.estimators.choice import SHIPPED, EstimatorChoice
+from deepaoa_ros.estimators.coverage import Coverage
 from deepaoa_ros.estimators.model_file import Model
 
-SMALL = Model("small", 4, (0.2, 0.3), {"seed": 1}, b"not a network")
+SMALL = Model("small", Coverage.of(PAPER.positions), b"not a network", training={"seed": 1})
 
 
 def test_a_model_survives_saving(tmp_path):
@@ -21,19 +21,24 @@ def test_a_model_survives_saving(tmp_path):
     assert Model.load(tmp_path / "a") == SMALL
 
 
-def test_the_default_is_the_network_where_it_fits():
-    assert EstimatorChoice().make(PAPER).name == "deepaoanet"
+@pytest.mark.parametrize("array", [Array.line(4), Array.line(5, 0.17), Array.circle(4, 0.1), Array.circle(5, 0.1)])
+def test_the_default_is_the_network_where_it_fits(array):
+    assert EstimatorChoice().make(FrontEnd(array, 868e6)).name == "deepaoanet"
+
+
+def test_the_shipped_models_are_small():
+    assert sum(path.stat().st_size for path in SHIPPED["a line of 4"].parent.iterdir()) < 10e6
 
 
 @pytest.mark.parametrize(
     ("array", "reason"),
-    [(Array.circle(4, 0.1), "not a uniform line"), (Array.line(5), "has 5"), (Array.line(4, 0.03), "0.0869 apart")],
+    [(Array.circle(3, 0.1), "a circle of 3"), (Array.line(6), "a line of 6"), (Array.line(4, 0.03), "0.0869 apart")],
 )
 def test_a_model_that_does_not_fit_is_refused_unless_the_choice_was_ours(array, reason, caplog):
     with pytest.raises(InputError, match=reason):
-        EstimatorChoice(str(SHIPPED_MODEL)).make(FrontEnd(array, 868e6))
+        EstimatorChoice(str(SHIPPED["a line of 4"])).make(FrontEnd(array, 868e6))
     with caplog.at_level("INFO"):
-        assert EstimatorChoice().make(FrontEnd(array, 868e6)).name == "music"
+        assert EstimatorChoice().make(FrontEnd(array, 868e6)).name == "ml"
     assert reason in caplog.text
 
 
@@ -45,7 +50,7 @@ def test_a_later_format_asks_for_an_upgrade(tmp_path):
 
 
 def test_a_broken_network_is_refused(tmp_path):
-    replace(SMALL, spacings=(0.1, 0.5)).save(tmp_path / "a")
+    SMALL.save(tmp_path / "a")
     with pytest.raises(InputError, match="damaged"):
         EstimatorChoice(str(tmp_path / "a")).make(PAPER)
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
+from scenes import PAPER
 
-from deepaoa_ros.estimators.features import decode, encode
-from deepaoa_ros.estimators.network import Runtime
+from deepaoa_ros.estimators.network import Network
 from deepaoa_ros.learning.scenes import draw_examples
 
 
@@ -10,9 +10,7 @@ def test_the_recipe_is_repeatable_and_learns():
     pytest.importorskip("tensorflow")
     from deepaoa_ros.learning.recipe import train
 
-    examples = draw_examples(np.random.default_rng(99), 1000, 4, (0.15, 0.5))
-    features, sines = encode(examples.subspaces, examples.spacings)
-    first, second = (Runtime(train(num_rounds=2, seed=5))(features) for _ in range(2))
-    assert np.array_equal(first, second)
-    counts = np.isfinite(decode(first, sines)[0]).sum(axis=1)
-    assert np.mean(counts == np.isfinite(examples.azimuths).sum(axis=1)) > 0.7
+    examples = draw_examples(np.random.default_rng(99), 1000, PAPER.positions, True)
+    first, second = (Network(PAPER, train("line4", 2, seed=5)).find_sources(examples.subspaces)[0] for _ in range(2))
+    assert np.array_equal(first, second, equal_nan=True)
+    assert np.mean(np.isfinite(first).sum(axis=1) == np.isfinite(examples.azimuths).sum(axis=1)) > 0.7

@@ -64,8 +64,13 @@ def test_arguments_override_the_file_whose_sections_go_by_name(tmp_path):
 
 
 def test_the_commented_parameters_are_the_defaults():
+    """ROS has no null, so a parameter with no default is "none"."""
     content = yaml.safe_load((ROOT / "config/params.yaml").read_text())
-    defaults = {f"/**/{node}": {s.name: s.default for s in settings} for node, settings in NODES.items() if settings}
+    defaults = {
+        f"/**/{node}": {s.name: "none" if s.default is None else s.default for s in settings}
+        for node, settings in NODES.items()
+        if settings
+    }
     assert {node: section["ros__parameters"] for node, section in content.items()} == defaults
 
 

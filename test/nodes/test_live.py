@@ -130,7 +130,7 @@ def test_a_node_refuses_a_bad_parameter_in_one_sentence(start):
     [
         (["source:=file", "input:=absent"], "receiver", "No such file"),
         (["source:=sim", "frequency:=433e6"], "receiver", "give array"),
-        (["source:=sim", "radius:=0.1", "estimator:=deepaoanet"], "estimator", "not a uniform line"),
+        (["source:=sim", "elements:=3", "radius:=0.1", "estimator:=deepaoanet"], "estimator", "a circle of 3"),
     ],
 )
 def test_bad_input_stops_the_graph_with_its_cause(live, arguments, node, cause):

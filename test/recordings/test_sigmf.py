@@ -47,7 +47,7 @@ def test_captures_set_the_time_and_tuning_and_mark_gaps(tmp_path):
         {"core:sample_start": 2000, "core:global_index": 2250},
         {"core:sample_start": 3000, "core:frequency": 869e6, "core:datetime": "2024-01-01T01:00:10+01:00"},
     ]
-    blocks = list(SigmfRecording(write_sigmf(tmp_path / "a", SAMPLES, captures=captures)).blocks())
+    blocks = list(SigmfRecording(write_sigmf(tmp_path / "a", SAMPLES, captures=captures)).blocks(2**19))
     assert [b.stamp_ns - 1_704_067_200 * 10**9 for b in blocks] == [123_456_789, 127_456_789, 132_456_789, 10**10]
     assert [b.follows_gap for b in blocks[1:]] == [False, True, True]
     assert [b.tuning.frequency_hz for b in blocks] == [868e6, 868e6, 868e6, 869e6]

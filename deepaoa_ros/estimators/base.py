@@ -1,33 +1,32 @@
-"""What the estimators that trust the array's nominal geometry have in common."""
+"""What the estimators that work on a covariance's subspaces have in common."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
 import numpy as np
 
-from deepaoa_ros.dsp.array import steering
 from deepaoa_ros.dsp.frames import Covariance, FrontEnd
 from deepaoa_ros.estimators.interface import Bearing
+from deepaoa_ros.estimators.manifold import Manifold, Scan
 from deepaoa_ros.estimators.subspace import Subspaces
 from deepaoa_ros.geo.angles import wrap
 
-GRID = np.radians(np.arange(-180.0, 180.0))
 # An element that is far too weak has an unknown phase too, and no one frame can show that. On real recordings
 # with such a fault, bearings are 30 to 65 degrees out.
 UNBALANCED_SIGMA = np.radians(45.0)
 ALIAS_LIKENESS = 0.99
+FAINTEST_SHARE = 10 ** (-25 / 10)  # below this, a second source is the first one's distortion or a neighbour's skirts
 
 
-class NominalEstimator(ABC):
+class SubspaceEstimator(ABC):
     """Conditions the covariances, lets a subclass find the sources, then adds the doubts that are the array's."""
 
     name: str
 
     def __init__(self, front_end: FrontEnd) -> None:
-        self.positions = front_end.positions
-        self.is_line = front_end.array.is_line
-        self.grid_steering = steering(self.positions, GRID)
-        self._alias_sigmas = self._find_aliases()
+        self.manifold = Manifold.nominal(front_end.positions)
+        self.scan = Scan(self.manifold)
+        self._least_sigmas = self._find_aliases()
 
     @abstractmethod
     def find_sources(self, subspaces: Subspaces) -> tuple[np.ndarray, np.ndarray]:
@@ -38,19 +37,21 @@ class NominalEstimator(ABC):
         azimuths, sigmas = self.find_sources(subspaces)
         present = ~np.isnan(azimuths)
         azimuths = np.where(present, azimuths, 0.0)
-        sigmas = np.maximum(sigmas, np.interp(azimuths, GRID, self._alias_sigmas))
+        sigmas = np.maximum(sigmas, np.interp(azimuths, self.scan.azimuths, self._least_sigmas))
         sigmas = np.maximum(sigmas, UNBALANCED_SIGMA * subspaces.unbalanced[:, None])
-        snrs_db = 10 * np.log10(subspaces.snr[:, None] * self._shares(subspaces, azimuths, present))
-        rows = np.stack([snrs_db, azimuths, sigmas, present], axis=-1).tolist()
+        shares = self._shares(subspaces, azimuths, present)
+        present &= shares > FAINTEST_SHARE
+        snrs_db = 10 * np.log10(subspaces.snr[:, None] * shares)
+        rows, is_line = np.stack([snrs_db, azimuths, sigmas, present], axis=-1).tolist(), self.manifold.is_line
         return [
-            tuple(Bearing(azimuth, sigma, snr_db, self.is_line) for snr_db, azimuth, sigma, there in row if there)
+            tuple(Bearing(azimuth, sigma, snr_db, is_line) for snr_db, azimuth, sigma, there in row if there)
             for row in (sorted(row, reverse=True) for row in rows)
         ]
 
     def _shares(self, subspaces: Subspaces, azimuths: np.ndarray, present: np.ndarray) -> np.ndarray:
         """Each source's share of the signal power, by least squares: (B, K)."""
-        waves = steering(self.positions, azimuths) * present[..., None]
-        signal = subspaces.covariances - subspaces.eigenvalues[:, -1, None, None] * np.eye(len(self.positions))
+        waves = self.manifold.respond(azimuths) * present[..., None]
+        signal = subspaces.covariances - subspaces.eigenvalues[:, -1, None, None] * np.eye(waves.shape[2])
         received = ((waves.conj() @ signal) * waves).sum(axis=-1).real
         overlap = abs(waves.conj() @ waves.swapaxes(1, 2)) ** 2 + 1e-3 * np.eye(azimuths.shape[1])
         power = np.maximum(np.linalg.solve(overlap, received[..., None])[..., 0], 1e-6 * subspaces.eigenvalues[:, :1])
@@ -58,10 +59,9 @@ class NominalEstimator(ABC):
 
     def _find_aliases(self) -> np.ndarray:
         """For each azimuth on the grid, the error to expect from other lobes that look the same to the array."""
-        likeness = abs(self.grid_steering.conj() @ self.grid_steering.T) / len(self.positions)
-        lobes = (likeness >= np.roll(likeness, 1, axis=1)) & (likeness >= np.roll(likeness, -1, axis=1))
-        lobes &= likeness > ALIAS_LIKENESS
-        if self.is_line:  # its mirror image is reported as such
-            lobes &= np.cos(GRID) > -1e-9
-        distances = wrap(GRID[:, None] - GRID)
+        azimuths, responses = self.scan.azimuths, self.scan.responses
+        likeness = abs(responses.conj() @ responses.T) / responses.shape[1]
+        inner = likeness[:, 1:-1]
+        lobes = (inner >= likeness[:, :-2]) & (inner >= likeness[:, 2:]) & (inner > ALIAS_LIKENESS)
+        distances = wrap(azimuths[:, None] - azimuths[1:-1])
         return np.sqrt((lobes * distances**2).sum(axis=1) / np.maximum(lobes.sum(axis=1), 1))

@@ -1,0 +1,81 @@
+"""The default network's training loop. Every round draws fresh examples, so none is seen twice."""
+
+from collections.abc import Callable
+
+import keras
+import numpy as np
+import tensorflow as tf
+from threadpoolctl import threadpool_limits
+
+from deepaoa_ros.estimators.coverage import Coverage
+from deepaoa_ros.estimators.features import Codec
+from deepaoa_ros.estimators.manifold import Manifold
+from deepaoa_ros.learning import network
+from deepaoa_ros.learning.scenes import Examples, draw_examples
+
+BATCH = 2048
+ROUND = 16 * BATCH
+SPACINGS_PER_ROUND = 32
+LEARNING_RATE = 6e-3
+
+# From a generator to a round's features and targets.
+Draw = Callable[[np.random.Generator], tuple[np.ndarray, np.ndarray]]
+
+
+def encode(codec: Codec, examples: Examples) -> tuple[np.ndarray, np.ndarray]:
+    features, centres = codec.encode(examples.subspaces)
+    return features, network.targets(codec.coordinates(examples.azimuths), centres)
+
+
+def simulated(coverage: Coverage) -> Draw:
+    """Simulated scenes, spread evenly over the sizes covered."""
+
+    def draw(rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+        parts = []
+        shares = (np.arange(SPACINGS_PER_ROUND) + rng.random(SPACINGS_PER_ROUND)) / SPACINGS_PER_ROUND
+        for positions in map(coverage.positions, np.interp(shares, (0, 1), coverage.spacings)):
+            manifold = Manifold.nominal(positions)
+            examples = draw_examples(rng, ROUND // SPACINGS_PER_ROUND, positions, manifold.is_line)
+            parts.append(encode(Codec(manifold), examples))
+        features, targets = map(np.concatenate, zip(*parts, strict=True))
+        order = rng.permutation(ROUND)
+        return features[order], targets[order]
+
+    return draw
+
+
+def make_repeatable(seed: int) -> np.random.Generator:
+    keras.utils.set_random_seed(seed)
+    tf.config.experimental.enable_op_determinism()
+    return np.random.default_rng(seed)
+
+
+def fit(
+    net: keras.Model,
+    draw: Draw,
+    rng: np.random.Generator,
+    num_rounds: int,
+    progress: Callable[[float], object],
+    learning_rate: float = LEARNING_RATE,
+) -> None:
+    num_steps = num_rounds * ROUND // BATCH
+    warmup = num_steps // 50 + 1
+    schedule = keras.optimizers.schedules.CosineDecay(
+        0.0, num_steps - warmup, warmup_target=learning_rate, warmup_steps=warmup
+    )
+    optimizer = keras.optimizers.Muon(
+        schedule, global_clipnorm=1.0, exclude_layers=["head"], adam_lr_ratio=1.0, ns_steps=4, weight_decay=0.01
+    )
+    optimizer.build(net.trainable_variables)
+
+    @tf.function
+    def run_round(features: tf.Tensor, truth: tf.Tensor) -> None:
+        for start in tf.range(0, ROUND, BATCH):
+            with tf.GradientTape() as tape:
+                value = tf.reduce_mean(network.loss(truth[start : start + BATCH], net(features[start : start + BATCH])))
+            optimizer.apply(tape.gradient(value, net.trainable_variables))
+
+    with threadpool_limits(1, "blas"):
+        for _ in range(num_rounds):
+            run_round(*draw(rng))
+            progress(1 / num_rounds)
