@@ -25,7 +25,7 @@ function(install_executable name module destination)
   install(PROGRAMS ${PROJECT_BINARY_DIR}/executables/${name} DESTINATION ${destination})
 endfunction()
 
-foreach(node receiver detector estimator visualizer monitor)
+foreach(node receiver detector estimator visualizer monitor labeler recorder player yagi locator page)
   install_executable(${node} nodes.${node} lib/${PROJECT_NAME})
 endforeach()
 install_executable(deepaoa cli.main bin)

@@ -69,6 +69,7 @@ setup(
     packages=find_packages(include=["deepaoa_ros", "deepaoa_ros.*"]),
     package_data={"deepaoa_ros": ["models/*.model", "devices/*.rules"]},
     include_package_data=False,
-    data_files=[("share/deepaoa_ros", ["package.xml"])],  # setuptools skips data if this starts empty
+    data_files=[("share/deepaoa_ros", ["package.xml"])]  # setuptools skips data if this starts empty
+    + [("share/deepaoa_ros/msg", [f"msg/{path.name}" for path in ROOT.glob("msg/*.msg")])] * (not HAS_ROS_WHEELS),
     **({"distclass": WithMessages, "cmdclass": {"build_ext": BuildMessages}} if HAS_ROS_WHEELS else {}),
 )

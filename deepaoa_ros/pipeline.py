@@ -3,7 +3,6 @@
 import logging
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
@@ -15,20 +14,9 @@ from deepaoa_ros.dsp.frames import Block, Covariance, FrontEnd, IqFrame
 from deepaoa_ros.dsp.health import HealthMonitor
 from deepaoa_ros.errors import InputError
 from deepaoa_ros.estimators.choice import EstimatorChoice
-from deepaoa_ros.estimators.interface import Bearing
+from deepaoa_ros.geo.bearings import Measurement
 
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Measurement:
-    """The bearings found in one frame, strongest first."""
-
-    stamp_ns: int
-    duration_ns: int
-    frequency_hz: float
-    method: str
-    bearings: tuple[Bearing, ...]
 
 
 def filter_blocks(blocks: Iterable[Block], channelizer: Channelizer) -> Iterator[IqFrame]:
@@ -48,12 +36,12 @@ class DetectionStage:
         if detector not in kinds:
             raise InputError(f"The detector must be adaptive or fixed, not {detector!r}.")
         self._detectors: dict[float, Detector] = defaultdict(kinds[detector])
-        self._health = HealthMonitor()
+        self._health: dict[int, HealthMonitor] = defaultdict(HealthMonitor)
         self._warned: set[str] = set()
         self.faults: dict[str, str] = {}
         self.num_frames = self.num_detected = self.num_damaged = 0
 
-    def process(self, frame: IqFrame | Covariance) -> Covariance | None:
+    def process(self, frame: IqFrame | Covariance, is_judged: bool = False) -> Covariance | None:
         """The frame's covariance with its active windows marked, or None if it holds NaNs or infinities."""
         iq = frame if isinstance(frame, IqFrame) else None
         frame = measure(frame) if isinstance(frame, IqFrame) else frame
@@ -61,9 +49,10 @@ class DetectionStage:
         if not np.isfinite(frame.windows).all():
             self.num_damaged += 1
             return None
-        frame = self._detectors[frame.front_end.frequency_hz].detect(frame, iq)
+        if not is_judged:
+            frame = self._detectors[frame.front_end.frequency_hz].detect(frame, iq)
         self.num_detected += frame.detected
-        self.faults = self._health.check(frame)
+        self.faults = self._health[len(frame.front_end.array)].check(frame)
         for name in sorted(self.faults.keys() - self._warned):
             log.warning(self.faults[name])
             self._warned.add(name)

@@ -97,7 +97,7 @@ def load_yaml(path: Path) -> Any:
 SOURCE = Setting(
     "source", "kerberos", "Where the samples come from.", choices=("kerberos", "kraken", "heimdall", "file", "sim")
 )
-INPUT = Setting("input", "", "HOST[:PORT] for source heimdall, a recording for file, a scene's YAML file for sim.")
+INPUT = Setting("input", "", "HOST[:PORT] for source heimdall, a recording for file or replay, a scene for sim.")
 FREQUENCY = Numbers(
     "frequency",
     0.0,
@@ -136,18 +136,37 @@ ESTIMATOR = Setting(
     "auto",
     "deepaoanet, bartlett, capon, music, root-music, ml or a model file; auto is deepaoanet where it fits, else ml.",
 )
-GPS = Setting("gps", "", "The serial port of the station's GPS receiver.")
-LORA = Setting("lora", "", "The serial port of the LoRa modem.")
+GPS = Setting("gps", "", "The GPS receiver's serial port, as PORT or PORT@BAUD. By default 9600 baud.")
+COMPASS = Setting("compass", "", "An NMEA compass's serial port, if it is not the GPS's. By default 4800 baud.")
+LORA = Setting("lora", "", "The LoRa modem's serial port. By default 9600 baud, or 115200 for a Reyax.")
+MODEM = Setting("modem", "transparent", "The kind of LoRa modem.", choices=("transparent", "reyax"))
+SPREADING_FACTOR = Setting("spreading_factor", 7, "Of the beacon's packets, which sets their airtime.", (7, 12))
+MODEM_DELAY = Setting("modem_delay", 0.0, "Seconds from a packet's end until the modem passes it on.", (0, 2))
+LATITUDE = Setting("latitude", None, "Of a fixed station, degrees north.", (-90, 90))
+LONGITUDE = Setting("longitude", None, "Of a fixed station, degrees east.", (-180, 180))
+HEADING = Setting("heading_deg", None, "Of the array's or mount's front, clockwise from true north.", (-360, 360))
+DECLINATION = Setting("declination_deg", None, "Of magnetic north, east of true, for a compass or IMU.", (-180, 180))
+AZIMUTH = Setting("azimuth_deg", None, "The transmitter's true azimuth; none clears it.", (-360, 360), adjustable=True)
+OUTPUT = Setting("output", "", "The bag's folder. By default named after the time.")
+RECORD_IQ = Setting("iq", False, "Whether to record IQ too, at 15 GB an hour.")
+SPLIT = Setting("split_mb", 1000.0, "The size at which a bag goes on to another file.", (0.01, 1e6))
+RESERVE = Setting("reserve_mb", 200.0, "Recording stops when the disk has only so much free.", (1, 1e12))
+RATE = Setting("rate", 1.0, "How many times faster than it was recorded a bag is played.", (0.01, 100))
 LIFETIME = Setting("lifetime", 2.0, "How long a bearing stays drawn, seconds.", (0.1, 3600))
 
+NAMESPACE = Setting("namespace", "", "Of the nodes and their topics: one for each station.")
 GRAPH_SIZE = Setting("graph_size", 0, "How many nodes start together; the launchers set it on each.", (1, 100))
 
 GEOMETRY = (ARRAY, SPACING, RADIUS, POSITIONS)
 RADIO = (GAIN, SAMPLE_RATE, TUNERS, RECHECK, RETUNE)
+POSE = (GPS, COMPASS, LATITUDE, LONGITUDE, HEADING, DECLINATION)
 NODES = {
     "receiver": (SOURCE, INPUT, FREQUENCY, BANDWIDTH, *RADIO, *GEOMETRY, ELEMENTS, SEED, FRAME_ID),
     "detector": (DETECTOR, THRESHOLD),
     "estimator": (ESTIMATOR,),
     "visualizer": (LIFETIME,),
+    "labeler": (*POSE, LORA, MODEM, SPREADING_FACTOR, MODEM_DELAY, AZIMUTH, FREQUENCY, FRAME_ID),
+    "recorder": (OUTPUT, RECORD_IQ, SPLIT, RESERVE),
+    "player": (INPUT, RATE, FRAME_ID),
     "monitor": (),
 }

@@ -4,7 +4,7 @@ import argparse
 from typing import Any
 
 from deepaoa_ros import settings
-from deepaoa_ros.cli.options import add_settings
+from deepaoa_ros.cli.options import add_command
 from deepaoa_ros.errors import InputError, explain
 
 AZIMUTH = settings.Setting("azimuth_deg", None, "Of a transmitter that is on, to check the wiring by.", (-360, 360))
@@ -13,9 +13,7 @@ USB_CHECKS = ("library", "USB permissions", "kernel driver", "USB memory", "seri
 
 def register(commands: Any) -> None:
     summary = "check the installation, the radio and the array, and say how to fix each fault"
-    parser = commands.add_parser("doctor", help=summary, description=f"{summary.capitalize()}.")
-    add_settings(parser, *settings.NODES["receiver"], settings.GPS, settings.LORA, AZIMUTH)
-    parser.set_defaults(command=doctor)
+    add_command(commands, doctor, summary, *settings.NODES["receiver"], settings.GPS, settings.LORA, AZIMUTH)
 
 
 def doctor(options: argparse.Namespace) -> int:

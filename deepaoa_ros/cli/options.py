@@ -7,7 +7,10 @@ from contextlib import contextmanager
 from typing import Any, NoReturn
 
 from deepaoa_ros.errors import InputError
-from deepaoa_ros.settings import Setting
+from deepaoa_ros.settings import BANDWIDTH, DETECTOR, FREQUENCY, GEOMETRY, THRESHOLD, Setting
+
+SAMPLES = Setting("samples", 4096, "Independent samples behind each row of a table.", (32, 1e9))
+READING = (*GEOMETRY, FREQUENCY, BANDWIDTH, DETECTOR, THRESHOLD, SAMPLES)
 
 
 class Parser(argparse.ArgumentParser):
@@ -25,8 +28,40 @@ def add_settings(parser: argparse.ArgumentParser, *settings: Setting) -> None:
                 raise argparse.ArgumentTypeError(str(error).removeprefix(f"{setting.name} ").rstrip(".")) from None
 
         parser.add_argument(
-            f"--{setting.name.replace('_', '-')}", type=parse, default=setting.parse(setting.default), help=setting.help
+            f"--{setting.name.replace('_', '-')}",
+            type=parse,
+            default=setting.parse(setting.default),
+            help=setting.help.replace("%", "%%"),
         )
+
+
+def add_command(commands: Any, command: Callable[..., object], summary: str, *settings: Setting) -> Parser:
+    """A subcommand, named after its function."""
+    parser = commands.add_parser(
+        command.__name__.rstrip("_"), help=summary, description=f"{summary[0].upper()}{summary[1:]}."
+    )
+    add_settings(parser, *settings)
+    parser.set_defaults(command=command)
+    return parser
+
+
+def add_group(commands: Any, name: str, summary: str) -> Any:
+    parser = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
+    return parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+
+
+def reading_of(options: argparse.Namespace) -> dict[str, Any]:
+    """The READING options, as `offline.Reader` takes them."""
+    from deepaoa_ros.dsp.array import ArrayOptions
+
+    return {
+        "array": ArrayOptions.of_settings(vars(options)),
+        "frequency_hz": options.frequency,
+        "bandwidth_hz": options.bandwidth or None,
+        "detector": options.detector,
+        "threshold": options.threshold,
+        "table_samples": options.samples,
+    }
 
 
 @contextmanager

@@ -4,11 +4,12 @@ import argparse
 import logging
 import math
 import os
+from types import ModuleType
 from typing import Any
 
-from deepaoa_ros.cli.options import add_settings
+from deepaoa_ros.cli.options import add_command, add_settings
 from deepaoa_ros.errors import InputError
-from deepaoa_ros.settings import Setting
+from deepaoa_ros.settings import NAMESPACE, Setting
 
 DURATION = Setting("duration", 0.0, "Stop after so many seconds. By default, run until Ctrl-C.", (0.1, 1e9))
 DEMO_DOMAINS = range(50, 100)
@@ -21,7 +22,7 @@ def register(commands: Any) -> None:
         "demo", help="run the live graph on a simulated radio, and print estimate against truth"
     )
     run_parser = commands.add_parser("run", help="run a graph of nodes, as ros2 launch would")
-    run_parser.add_argument("graph", metavar="NAME", help="live")
+    run_parser.add_argument("graph", metavar="NAME", help="live, record, replay, yagi or locate")
     for parser, command in (demo_parser, demo), (run_parser, run):
         parser.add_argument(
             "arguments",
@@ -31,6 +32,17 @@ def register(commands: Any) -> None:
         )
         add_settings(parser, DURATION)
         parser.set_defaults(command=command)
+    setter = add_command(commands, set_, "change a setting of a running graph", NAMESPACE)
+    setter.add_argument("arguments", nargs="+", metavar="ARG:=VALUE", help="azimuth_deg, frequency or gain.")
+    add_command(commands, proceed, "tell a waiting KerberosSDR that its antennas are off, or back on", NAMESPACE)
+
+
+def set_(options: argparse.Namespace) -> None:
+    _remote().set_parameters(options.namespace, _split(options.arguments))
+
+
+def proceed(options: argparse.Namespace) -> None:
+    _remote().trigger(options.namespace, "receiver/proceed")
 
 
 def run(options: argparse.Namespace) -> int:
@@ -48,9 +60,20 @@ def demo(options: argparse.Namespace) -> int:
 def _start(graph: str, given: dict[str, str], options: argparse.Namespace) -> int:
     from deepaoa_ros.nodes.supervisor import run_graph
 
-    for argument in options.arguments:
-        name, separator, value = argument.partition(":=")
-        if not separator:
+    return run_graph(graph, given | _split(options.arguments), options.duration or math.inf)
+
+
+def _split(arguments: list[str]) -> dict[str, str]:
+    for argument in arguments:
+        if ":=" not in argument:
             raise InputError(f"Arguments go as NAME:=VALUE, unlike {argument!r}.")
-        given[name] = value
-    return run_graph(graph, given, options.duration or math.inf)
+    return dict(argument.split(":=", 1) for argument in arguments)
+
+
+def _remote() -> ModuleType:
+    from deepaoa_ros.nodes.supervisor import prepare_ros
+
+    prepare_ros()
+    from deepaoa_ros.nodes import remote
+
+    return remote

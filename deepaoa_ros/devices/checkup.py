@@ -13,6 +13,7 @@ import numpy as np
 
 from deepaoa_ros.devices import tuners, usb
 from deepaoa_ros.devices.opening import NUM_TUNERS, open_source, request_of
+from deepaoa_ros.devices.serial_link import split_port
 from deepaoa_ros.dsp import wiring
 from deepaoa_ros.dsp.array import PAPER_FREQUENCY_HZ, SPEED_OF_LIGHT_M_S, ArrayOptions, nearest_spacing, steering
 from deepaoa_ros.errors import InputError
@@ -75,7 +76,7 @@ class Checkup:
 
     def serial_ports(self) -> str:
         found = [str(path) for pattern in ("ttyUSB*", "ttyACM*") for path in sorted((self._root / "dev").glob(pattern))]
-        given = [port for name in ("gps", "lora") if (port := self._settings[name])]
+        given = [split_port(address)[0] for name in ("gps", "lora") if (address := self._settings[name])]
         for port in given or found:
             if not Path(port).exists():
                 raise InputError(f"There is no {port}: plug it in, or choose among {', '.join(found) or 'none'}.")

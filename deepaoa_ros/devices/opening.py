@@ -13,7 +13,7 @@ from deepaoa_ros.dsp.channelizer import Channelizer
 from deepaoa_ros.errors import InputError
 from deepaoa_ros.recordings.samples import open_recording
 from deepaoa_ros.sim.radio import SimulatedRadio
-from deepaoa_ros.sim.scene import DEMO, Scene
+from deepaoa_ros.sim.scene import SCENES, Scene
 
 NUM_TUNERS = {"kerberos": 4, "kraken": 5}
 
@@ -50,7 +50,7 @@ def check_array(source: Source, request: Request, settings: Mapping[str, Any]) -
 def _make_source(settings: Mapping[str, Any]) -> Source:
     kind, path, request = settings["source"], Path(settings["input"]).expanduser(), request_of(settings)
     if kind == "sim":
-        return SimSource(simulated_radio(Scene.load(path) if settings["input"] else DEMO, settings), request)
+        return SimSource(simulated_radio(SCENES.get(settings["input"]) or Scene.load(path), settings), request)
     if kind == "file":
         if not settings["input"]:
             raise InputError("source:=file needs input:=, the path of a recording.")

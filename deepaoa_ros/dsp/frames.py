@@ -1,5 +1,6 @@
 """What flows from stage to stage. M is the number of elements, and stamps are the time of the first sample."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -103,3 +104,18 @@ class Covariance:
         """The covariance of the active windows, and the independent samples in them."""
         held = self.windows[self.active]
         return held.sum(axis=0) / len(held), self.independent_samples * len(held) / len(self.windows)
+
+
+@dataclass(frozen=True, eq=False)
+class Sweep:
+    """Power readings, each (N,), from one turn of a directional antenna. Silence leaves a gap."""
+
+    azimuths: np.ndarray
+    power_db: np.ndarray
+    times_s: np.ndarray | None = None  # after the stamp
+    stamp_ns: int = 0
+    sequence: int = 0
+    duration_ns: int = 0
+    frequency_hz: float = math.nan
+    bandwidth_hz: float = math.nan
+    noise_db: float = math.nan

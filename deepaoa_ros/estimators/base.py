@@ -6,10 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from deepaoa_ros.dsp.frames import Covariance, FrontEnd
-from deepaoa_ros.estimators.interface import Bearing
 from deepaoa_ros.estimators.manifold import Manifold, Scan
 from deepaoa_ros.estimators.subspace import Subspaces
 from deepaoa_ros.geo.angles import wrap
+from deepaoa_ros.geo.bearings import Bearing
 
 # An element that is far too weak has an unknown phase too, and no one frame can show that. On real recordings
 # with such a fault, bearings are 30 to 65 degrees out.

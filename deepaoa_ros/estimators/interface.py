@@ -1,20 +1,10 @@
 """What every estimator takes and gives."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Protocol
 
 from deepaoa_ros.dsp.frames import Covariance
-
-
-@dataclass(frozen=True)
-class Bearing:
-    """One transmitter's direction and its standard deviation, in radians."""
-
-    azimuth: float
-    sigma: float
-    snr_db: float
-    mirror_ambiguous: bool = False
+from deepaoa_ros.geo.bearings import Bearing
 
 
 class Estimator(Protocol):

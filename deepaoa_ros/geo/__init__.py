@@ -1,1 +1,1 @@
-"""Angles and their conventions."""
+"""Angles, poses, labels, tracks and positions."""

@@ -5,6 +5,7 @@ import signal
 import sys
 import threading
 import time
+import traceback
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -22,6 +23,7 @@ from threadpoolctl import threadpool_limits
 
 from deepaoa_ros.errors import InputError, explain
 from deepaoa_ros.nodes.barrier import Barrier
+from deepaoa_ros.nodes.restarts import CRASHED
 from deepaoa_ros.settings import GRAPH_SIZE, NODES
 
 OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
@@ -37,6 +39,8 @@ LOSS_MEMORY_S = 10.0
 
 class BaseNode(Node):
     """Declares the parameters that `settings.NODES` lists under its name, and reports `status` once a second."""
+
+    linger_s = 0.0  # how long it goes on listening once it is told to stop
 
     def __init__(self, name: str) -> None:
         super().__init__(name)
@@ -161,7 +165,11 @@ class Inflow:
             return ERROR, f"Nothing is arriving on {self._topic}: check the {self._sender} node.", counters
         if now - self._last_loss_at < LOSS_MEMORY_S:
             faults = [*faults, f"Frames were lost on {self._topic}: this computer or its network is overloaded."]
-        return (WARN, " ".join(faults), counters) if faults else (OK, "Running.", counters)
+        return summarise(faults, counters)
+
+
+def summarise(faults: list[str], counters: dict[str, object], otherwise: str = "Running.") -> Status:
+    return (WARN, " ".join(faults), counters) if faults else (OK, otherwise, counters)
 
 
 class RosLogHandler(logging.Handler):
@@ -192,8 +200,14 @@ def spin(make_node: Callable[[], BaseNode]) -> None:
         executor.add_node(node)
         while not interrupts and not node.finished:
             executor.spin_once(timeout_sec=0.2)
+        deadline = time.monotonic() + node.linger_s
+        while time.monotonic() < deadline:
+            executor.spin_once(timeout_sec=0.02)
     except (InputError, OSError) as error:
         sys.exit(explain(error))
+    except Exception:
+        traceback.print_exc()
+        sys.exit(CRASHED)
     finally:
         for number in STOP_SIGNALS:
             signal.signal(number, signal.SIG_IGN)

@@ -2,8 +2,9 @@
 
 import deepaoa_ros.msg as msg
 from deepaoa_ros.nodes.base import QUEUE, BaseNode, Inflow, Status, spin
-from deepaoa_ros.nodes.messages import covariance_to_msg, iq_from_msg
+from deepaoa_ros.nodes.messages import covariance_to_msg
 from deepaoa_ros.pipeline import DetectionStage
+from deepaoa_ros.recordings import decoding
 
 
 class Detector(BaseNode):
@@ -24,7 +25,7 @@ class Detector(BaseNode):
 
     def _on_iq(self, message: msg.IqFrame) -> None:
         self._inflow.note(message.front_end.frequency, message.sequence)
-        if frame := self._stage.process(iq_from_msg(message)):
+        if frame := self._stage.process(decoding.iq(message)):
             self._covariance.publish(covariance_to_msg(frame, message.header.frame_id))
         elif self._stage.num_damaged == 1:
             self.get_logger().warning("Frames with NaNs or infinities are skipped, and counted in /diagnostics.")

@@ -3,8 +3,9 @@
 import deepaoa_ros.msg as msg
 from deepaoa_ros.estimators.spectrum import GRID, spectrum_db
 from deepaoa_ros.nodes.base import QUEUE, BaseNode, Inflow, Status, spin
-from deepaoa_ros.nodes.messages import covariance_from_msg, floats, measurement_to_msg
+from deepaoa_ros.nodes.messages import floats, measurement_to_msg
 from deepaoa_ros.pipeline import EstimationStage
+from deepaoa_ros.recordings import decoding
 
 
 class Estimator(BaseNode):
@@ -22,7 +23,7 @@ class Estimator(BaseNode):
 
     def _on_covariance(self, message: msg.Covariance) -> None:
         self._inflow.note(message.front_end.frequency, message.sequence)
-        frame = covariance_from_msg(message)
+        frame = decoding.covariance(message)
         for measurement in self._stage.process([frame]):
             self._bearings.publish(measurement_to_msg(measurement, message.header.frame_id))
             self._method, self._num_bearings = measurement.method, self._num_bearings + len(measurement.bearings)

@@ -9,19 +9,28 @@ from pathlib import Path
 from typing import Any
 
 from deepaoa_ros.errors import InputError
-from deepaoa_ros.settings import GRAPH_SIZE, NODES, Setting, load_yaml
+from deepaoa_ros.recordings.bag_storage import check_free
+from deepaoa_ros.settings import GRAPH_SIZE, NAMESPACE, NODES, POSE, Setting, load_yaml
 
 PACKAGE = "deepaoa_ros"
-GRAPHS = {"live": ("receiver", "detector", "estimator", "visualizer")}
+ARRAY_NODES = ("receiver", "detector", "estimator", "visualizer")
+# The nodes that always run, and those that do once one of their WANTED_BY arguments is given.
+GRAPHS = {
+    "live": (ARRAY_NODES, ("labeler", "monitor")),
+    "record": ((*ARRAY_NODES, "labeler", "recorder"), ("monitor",)),
+    "replay": (("player", "estimator", "visualizer"), ("monitor",)),
+}
+POSITION = ("lora", "azimuth_deg", *(setting.name for setting in POSE))
+WANTED_BY = {"labeler": POSITION, "monitor": ("table",)}
 GRAPH_SETTINGS = (
     Setting("params_file", "", "A YAML file of parameters, like config/params.yaml. Arguments override it."),
-    Setting("namespace", "", "Of the nodes and their topics: one for each station."),
+    NAMESPACE,
     Setting("rviz", False, "Whether to open RViz."),
     Setting("table", False, "Whether to print the bearings as a table, beside the truth where that is known."),
 )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Process:
     package: str
     executable: str
@@ -33,9 +42,15 @@ class Process:
 def arguments_of(graph: str) -> dict[str, Setting]:
     if graph not in GRAPHS:
         raise InputError(f"The graph must be one of {', '.join(GRAPHS)}, not {graph!r}.")
-    return {setting.name: setting for node in GRAPHS[graph] for setting in NODES[node]} | {
+    return {setting.name: setting for nodes in GRAPHS[graph] for node in nodes for setting in NODES[node]} | {
         setting.name: setting for setting in GRAPH_SETTINGS
     }
+
+
+def absolute(namespace: str) -> str:
+    if not re.fullmatch(r"/|(/[A-Za-z_]\w*)+", full := "/" + namespace.strip("/"), re.ASCII):
+        raise InputError(f"A namespace has letters, digits and underscores, a letter first, unlike {namespace!r}.")
+    return full
 
 
 def plan(graph: str, given: Mapping[str, str], share: Path) -> list[Process]:
@@ -43,25 +58,34 @@ def plan(graph: str, given: Mapping[str, str], share: Path) -> list[Process]:
     settings = arguments_of(graph)
     _refuse_unknown(given, settings, f"The {graph} graph has no argument")
     values = {name: settings[name].parse(text) for name, text in given.items()}
-    namespace = "/" + values.get("namespace", "").strip("/")
-    if not re.fullmatch(r"/|(/[A-Za-z_]\w*)+", namespace, re.ASCII):
-        raise InputError(f"A namespace has letters, digits and underscores, a letter first, unlike {namespace[1:]!r}.")
+    namespace = absolute(values.get("namespace", ""))
     sections = _read_params_file(Path(values["params_file"]).expanduser()) if values.get("params_file") else []
 
-    processes = []
-    nodes = GRAPHS[graph] + ("monitor",) * values.get("table", False)
-    for node in nodes:
+    def parameters_of(node: str) -> dict[str, Any]:
         # Merged here because ROS ranks overrides by their order in the file, so an argument could lose to it.
         layers = [layer for pattern, layer in sections if _names(pattern, namespace, node)] + [values]
-        parameters = {s.name: s.as_parameter(layer[s.name]) for layer in layers for s in NODES[node] if s.name in layer}
-        processes.append(Process(PACKAGE, node, namespace, parameters | {GRAPH_SIZE.name: len(nodes)}))
+        return {s.name: s.as_parameter(layer[s.name]) for layer in layers for s in NODES[node] if s.name in layer}
+
+    always, optional = GRAPHS[graph]
+    parameters = {node: parameters_of(node) for node in always + optional}
+    stated = {name for layer in (values, *parameters.values()) for name, value in layer.items() if _is_stated(value)}
+    nodes = always + tuple(node for node in optional if stated.intersection(WANTED_BY[node]))
+    if "recorder" in nodes and "output" in stated:
+        check_free(Path(parameters["recorder"]["output"]).expanduser())
+    if graph == "record" and parameters["receiver"].get("source") == "sim" and "input" not in stated:
+        parameters["receiver"]["input"] = "walk"
+    processes = [Process(PACKAGE, node, namespace, parameters[node] | {GRAPH_SIZE.name: len(nodes)}) for node in nodes]
     if values.get("rviz"):
         if not shutil.which("rviz2"):
             raise InputError(
                 "rviz:=true needs RViz2, which isn't on the PATH: it comes with a full ROS 2 installation."
             )
-        processes.append(Process("rviz2", "rviz2", namespace, {}, arguments=("-d", str(share / f"rviz/{graph}.rviz"))))
+        processes.append(Process("rviz2", "rviz2", namespace, {}, arguments=("-d", str(share / "rviz/live.rviz"))))
     return processes
+
+
+def _is_stated(value: object) -> bool:
+    return value is not False and value not in (None, "", "none")
 
 
 def _read_params_file(path: Path) -> list[tuple[str, dict[str, Any]]]:

@@ -1,22 +1,19 @@
-"""The library's frames and measurements as ROS messages, and back."""
+"""The library's frames and measurements as ROS messages. `recordings.decoding` is the way back."""
 
 import array
 import math
-from functools import lru_cache
 
 import numpy as np
 from builtin_interfaces.msg import Duration, Time
-from geometry_msgs.msg import Point
+from geometry_msgs.msg import Point, Quaternion
+from sensor_msgs.msg import Imu, NavSatFix, NavSatStatus
 from std_msgs.msg import Header
 
 import deepaoa_ros.msg as msg
-from deepaoa_ros.dsp.array import Array
-from deepaoa_ros.dsp.frames import Covariance, FrontEnd, IqFrame, Noise, Tuning
-from deepaoa_ros.pipeline import Measurement
-
-
-def nanoseconds(time: Time | Duration) -> int:
-    return time.sec * 10**9 + time.nanosec
+from deepaoa_ros.dsp.frames import Covariance, FrontEnd, IqFrame, Sweep, Tuning
+from deepaoa_ros.geo.angles import swap_yaw_and_compass
+from deepaoa_ros.geo.bearings import Measurement
+from deepaoa_ros.geo.pose import Fix, Heading
 
 
 def header(stamp_ns: int, frame_id: str) -> Header:
@@ -89,61 +86,44 @@ def measurement_to_msg(measurement: Measurement, frame_id: str) -> msg.BearingAr
                 variance=b.sigma**2,
                 mirror_ambiguous=b.mirror_ambiguous,
                 snr_db=b.snr_db,
-                range=math.nan,
+                range=b.range_m,
+                id=b.id,
             )
             for b in measurement.bearings
         ],
     )
 
 
-def front_end_from_msg(message: msg.FrontEnd) -> FrontEnd:
-    tuning = Tuning(message.tuner_frequency, message.tuner_sample_rate, _known(message.gain_db))
-    return FrontEnd(
-        _array_at(tuple((point.x, point.y) for point in message.element_positions)),
-        message.frequency,
-        message.bandwidth,
-        _known(message.sample_rate),
-        tuning if _known(message.tuner_frequency) else None,
-        message.source,
+def sweep_to_msg(sweep: Sweep, frame_id: str, source: str = "") -> msg.Sweep:
+    unknown = dict.fromkeys(["sample_rate", "tuner_frequency", "tuner_sample_rate", "gain_db"], math.nan)
+    return msg.Sweep(
+        header=header(sweep.stamp_ns, frame_id),
+        sequence=sweep.sequence,
+        duration=duration(sweep.duration_ns),
+        front_end=msg.FrontEnd(source=source, frequency=sweep.frequency_hz, bandwidth=sweep.bandwidth_hz, **unknown),
+        times=floats(sweep.times_s),
+        azimuths=floats(sweep.azimuths),
+        power_db=floats(sweep.power_db),
+        noise_db=sweep.noise_db,
     )
 
 
-def iq_from_msg(message: msg.IqFrame) -> IqFrame:
-    front_end = front_end_from_msg(message.front_end)
-    size = len(front_end.array)
-    return IqFrame(
-        nanoseconds(message.header.stamp),
-        message.sequence,
-        front_end,
-        _complex(message.samples, size, -1),
-        message.independent_samples,
-        _complex(message.band_covariance, size, size) if len(message.band_covariance) else None,
-        np.frombuffer(message.clipped, np.float32) if len(message.clipped) else None,
+def fix_to_msg(fix: Fix, frame_id: str) -> NavSatFix:
+    return NavSatFix(
+        header=header(fix.stamp_ns, frame_id),
+        status=NavSatStatus(status=NavSatStatus.STATUS_FIX, service=NavSatStatus.SERVICE_GPS),
+        latitude=fix.latitude_deg,
+        longitude=fix.longitude_deg,
+        altitude=fix.altitude_m,
+        position_covariance=np.diag([1.0, 1.0, 4.0]).ravel() * fix.sigma_m**2,
+        position_covariance_type=NavSatFix.COVARIANCE_TYPE_APPROXIMATED,
     )
 
 
-def covariance_from_msg(message: msg.Covariance) -> Covariance:
-    front_end = front_end_from_msg(message.front_end)
-    size = len(front_end.array)
-    return Covariance(
-        nanoseconds(message.header.stamp),
-        message.sequence,
-        nanoseconds(message.duration),
-        front_end,
-        _complex(message.windows, len(message.active), size, size),
-        message.independent_samples,
-        np.array(message.active, bool),
-        Noise(_complex(message.noise, size, size), message.noise_samples) if len(message.noise) else None,
-        np.frombuffer(message.clipped, np.float32) if len(message.clipped) else None,
-    )
-
-
-_array_at = lru_cache(maxsize=16)(Array)
-
-
-def _complex(field: "array.array[float]", *shape: int) -> np.ndarray:
-    return np.frombuffer(field, np.complex64).reshape(shape)
-
-
-def _known(value: float) -> float | None:
-    return None if math.isnan(value) else value
+def heading_to_msg(heading: Heading, frame_id: str) -> Imu:
+    """Its yaw is from true east. A covariance that starts with -1 marks a part as not measured."""
+    message, yaw = Imu(header=header(heading.stamp_ns, frame_id)), swap_yaw_and_compass(heading.heading)
+    message.orientation = Quaternion(z=math.sin(yaw / 2), w=math.cos(yaw / 2))
+    message.orientation_covariance[::4] = 1.0, 1.0, heading.sigma**2
+    message.angular_velocity_covariance[0] = message.linear_acceleration_covariance[0] = -1.0
+    return message

@@ -8,7 +8,7 @@ import numpy as np
 import deepaoa_ros.msg as msg
 from deepaoa_ros.geo.angles import fold_to_front, wrap
 from deepaoa_ros.nodes.base import QUEUE, BaseNode, spin
-from deepaoa_ros.nodes.messages import nanoseconds
+from deepaoa_ros.recordings.decoding import nanoseconds
 
 COLUMNS = ("time_s", "frequency_mhz", "azimuth_deg", "sigma_deg", "truth_deg", "error_deg", "snr_db")
 REFRESH_S = 0.5

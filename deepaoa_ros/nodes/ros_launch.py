@@ -1,18 +1,25 @@
 """A graph's description, in the terms of `ros2 launch`."""
 
+from functools import partial
 from pathlib import Path
 
 from ament_index_python import get_package_share_directory
-from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
+from launch.actions import DeclareLaunchArgument, LogInfo, OpaqueFunction, Shutdown
+from launch.events.process import ProcessExited
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from deepaoa_ros.nodes.graphs import PACKAGE, arguments_of, plan
-from launch import LaunchContext, LaunchDescription
+from deepaoa_ros.nodes.restarts import Restarts
+from launch import Action, LaunchContext, LaunchDescription
 
 
 def describe(graph: str) -> LaunchDescription:
-    settings = arguments_of(graph)
+    settings, restarts = arguments_of(graph), Restarts()
+
+    def on_exit(name: str, event: ProcessExited, context: LaunchContext) -> list[Action]:
+        again, sentence = restarts.decide(name, event.returncode)
+        return [] if context.is_shutdown else [LogInfo(msg=sentence) if again else Shutdown(reason=sentence)]
 
     def start(context: LaunchContext) -> list[Node]:
         # An argument left empty must not override the parameters file.
@@ -27,7 +34,9 @@ def describe(graph: str) -> LaunchDescription:
                 ],
                 arguments=list(process.arguments),
                 output="screen",
-                on_exit=Shutdown(reason=f"{process.executable} has stopped"),
+                respawn=True,
+                respawn_delay=0.2,  # in which a shutdown, if there is to be one, takes effect
+                on_exit=partial(on_exit, process.executable),
             )
             for process in plan(graph, given, Path(get_package_share_directory(PACKAGE)))
         ]

@@ -165,25 +165,28 @@ def _parse_time(text: str) -> int:
     return seconds * 10**9 + (int(fraction[1].ljust(9, "0")[:9]) if fraction else 0)
 
 
-def write(path: Path, blocks: Iterable[np.ndarray], datatype: str, tuning: Tuning, array: Array, about: str) -> None:
-    """Write raw (time, M, 2) blocks as a recording. An existing one is never overwritten."""
-    num_samples = 0
+def write(path: Path, blocks: Iterable[Block], datatype: str, array: Array, about: str, dated: bool = False) -> None:
+    """Write blocks of one sample rate as a recording. An existing one is never overwritten."""
+    num_samples, captures = 0, list[dict[str, Any]]()
     with with_suffix(path, DATA).open("xb") as file:
         for block in blocks:
-            file.write(block.astype(DATATYPES[datatype], copy=False).tobytes())
-            num_samples += len(block)
+            if block.follows_gap or not captures:
+                captures.append({"core:sample_start": num_samples, "core:frequency": block.tuning.frequency_hz})
+                captures[-1] |= {"core:datetime": f"{np.datetime64(block.stamp_ns, 'ns')}Z"} if dated else {}
+            file.write(block.samples.astype(DATATYPES[datatype], copy=False).tobytes())
+            num_samples += len(block.samples)
     meta = {
         "global": {
             "core:version": "1.2.0",
             "core:datatype": datatype,
-            "core:sample_rate": tuning.sample_rate_hz,
+            "core:sample_rate": block.tuning.sample_rate_hz,
             "core:num_channels": len(array),
             "core:description": about,
             "core:recorder": "deepaoa_ros",
             "core:extensions": [EXTENSION],
             POSITIONS_KEY: array.positions_m,
         },
-        "captures": [{"core:sample_start": 0, "core:frequency": tuning.frequency_hz}],
+        "captures": captures,
         # With the length on record, a copy that was cut short can be told from a whole one.
         "annotations": [{"core:sample_start": 0, "core:sample_count": num_samples}],
     }

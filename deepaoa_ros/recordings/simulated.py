@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from deepaoa_ros.dsp.frames import Block
 from deepaoa_ros.errors import InputError
 from deepaoa_ros.recordings import sigmf
 from deepaoa_ros.sim.radio import SimulatedRadio, quantise
@@ -31,15 +32,15 @@ def record(
         raise InputError(f"{taken[0]} exists already: remove it or choose another name.")
     num_samples = round(duration_s * radio.tuning.sample_rate_hz)
 
-    def blocks() -> Iterator[np.ndarray]:
+    def blocks() -> Iterator[Block]:
         for done in range(0, num_samples, BLOCK_SAMPLES):
             samples = radio.read(min(BLOCK_SAMPLES, num_samples - done))
-            yield quantise(samples, np.dtype(sigmf.DATATYPES[datatype]).name)
+            yield Block(0, radio.tuning, quantise(samples, np.dtype(sigmf.DATATYPES[datatype]).name))
             progress(len(samples) / num_samples)
 
     files[0].parent.mkdir(parents=True, exist_ok=True)
     try:
-        sigmf.write(path, blocks(), datatype, radio.tuning, radio.array, f"Simulated. The truth is in {files[2].name}.")
+        sigmf.write(path, blocks(), datatype, radio.array, f"Simulated. The truth is in {files[2].name}.")
         with files[2].open("x", newline="") as file:
             writer = csv.writer(file, lineterminator="\n")
             writer.writerow(["time_ns", "end_ns", "transmitter", "signal", "frequency_hz", "azimuth_deg", "snr_db"])

@@ -147,3 +147,6 @@ DEMO = Scene(
     ),
     Receiver(sample_rate_hz=1.024e6, tuning_offset_hz=250e3),
 )
+# A beacon that walks round the same array in half a minute, sending SF7 packets.
+WALK = Scene((Transmitter(-90.0, "lora", start_s=0.3, burst_s=0.1, period_s=0.3, turn_deg_s=12.0),), DEMO.receiver)
+SCENES = {"": DEMO, "demo": DEMO, "walk": WALK}

@@ -112,5 +112,13 @@ def start(ros, tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def live(start, observer):
-    return lambda *arguments: start("deepaoa", "run", "live", f"namespace:={observer.namespace}", *arguments)
+def run(start, observer):
+    def run(graph, *arguments, **options):
+        return start("deepaoa", "run", graph, f"namespace:={observer.namespace}", *arguments, **options)
+
+    return run
+
+
+@pytest.fixture
+def live(run):
+    return lambda *arguments: run("live", *arguments)

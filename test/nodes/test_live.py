@@ -88,13 +88,15 @@ def test_a_fault_reaches_diagnostics_and_parameters_describe_themselves(live, ob
     assert "metres" in described.description and "from 0.001" in described.additional_constraints
 
 
-def test_when_a_node_dies_it_is_named_and_the_rest_stop(live, observer):
-    graph = live("source:=sim")
-    observer.until(lambda: observer.status("detector")[0] is not None)
-    children = graph.children()
-    os.kill(children["detector"], signal.SIGKILL)
-    assert graph.wait() == 1 and "The detector node was killed by SIGKILL" in graph.errors
-    assert len(children) == 4 and not any(map(alive, children.values()))
+def test_a_node_that_dies_is_named_and_comes_back_unless_it_keeps_dying(live, observer):
+    bearings, graph = observer.listen("bearings", "BearingArray"), live("source:=sim")
+    observer.until(lambda: bearings)
+    for node in (*NODES, "detector", "detector"):
+        children, killed_ns = graph.children(), time.time_ns()
+        os.kill(children[node], signal.SIGKILL)
+        observer.until(lambda since=killed_ns: stamp_ns(bearings[-1]) > since + 3e8 or graph.process.poll())
+        assert f"The {node} node was killed by SIGKILL" in graph.errors
+    assert graph.wait() == 1 and "3 times in a minute" in graph.errors and not any(map(alive, children.values()))
 
 
 def test_killing_the_launcher_leaves_no_orphans(live, observer):

@@ -5,6 +5,7 @@ import pytest
 from scenes import simulated_frames
 
 from deepaoa_ros.pipeline import DetectionStage
+from deepaoa_ros.recordings import decoding
 from deepaoa_ros.sim.scene import Scene
 
 pytestmark = pytest.mark.usefixtures("ros")
@@ -20,8 +21,8 @@ def test_frames_survive_the_wire():
 
     frame = next(simulated_frames(Scene(), 0.1))
     covariance = DetectionStage().process(frame)
-    iq = messages.iq_from_msg(sent(messages.iq_to_msg(frame, "array")))
-    again = messages.covariance_from_msg(sent(messages.covariance_to_msg(covariance, "array")))
+    iq = decoding.iq(sent(messages.iq_to_msg(frame, "array")))
+    again = decoding.covariance(sent(messages.covariance_to_msg(covariance, "array")))
     for before, after in (frame, iq), (covariance, again), (covariance.noise, again.noise):
         for name, value in vars(before).items():
             if isinstance(value, np.ndarray):
