@@ -13,7 +13,7 @@ rosidl_generate_interfaces(${PROJECT_NAME} ${messages} DEPENDENCIES builtin_inte
 
 # rosidl owns the Python package of this name, its top __init__.py included. Our files go in beside its own.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} deepaoa_ros/*.py deepaoa_ros/*.model
-  deepaoa_ros/*.rules)
+  deepaoa_ros/*.rules deepaoa_ros/web/static/*)
 list(REMOVE_ITEM sources deepaoa_ros/__init__.py)
 foreach(source IN LISTS sources)
   cmake_path(GET source PARENT_PATH folder)
@@ -25,7 +25,7 @@ function(install_executable name module destination)
   install(PROGRAMS ${PROJECT_BINARY_DIR}/executables/${name} DESTINATION ${destination})
 endfunction()
 
-foreach(node receiver detector estimator visualizer monitor labeler recorder player yagi locator page)
+foreach(node receiver detector estimator visualizer monitor labeler recorder player yagi tracker locator page)
   install_executable(${node} nodes.${node} lib/${PROJECT_NAME})
 endforeach()
 install_executable(deepaoa cli.main bin)

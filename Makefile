@@ -38,7 +38,7 @@ models: .venv/has-train
 	$(call install,'.[train,test]',.venv/has-base .venv/has-train $@)
 
 $(BIN)/pip:
-	@$(PYTHON) -c 'import sys; assert sys.version_info >= (3, 10)' 2>/dev/null || $(call missing,Python 3.10 or later,python3)
+	@$(PYTHON) -c 'import sys; assert sys.version_info >= (3, 11)' 2>/dev/null || $(call missing,Python 3.11 or later,python3)
 	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || $(call missing,Python's venv module,python3-venv)
 	$(PYTHON) -m venv .venv
 

@@ -14,12 +14,15 @@
   <depend>geometry_msgs</depend>
   <depend>std_msgs</depend>
 
-  <!-- LiteRT and the other PyPI libraries have no rosdep key: see docs/installing.md. -->
+  <!-- From PyPI, as docs/installing.md shows: ai-edge-litert, mcap, pynmea2, pyrtlsdr, rosbags, zstandard. -->
   <exec_depend>ament_index_python</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>launch</exec_depend>
   <exec_depend>launch_ros</exec_depend>
+  <exec_depend>python3-aiohttp</exec_depend>
   <exec_depend>python3-dateutil</exec_depend>
+  <exec_depend>python3-geographiclib</exec_depend>
+  <exec_depend>python3-matplotlib</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-scipy</exec_depend>
   <exec_depend>python3-serial</exec_depend>
@@ -30,6 +33,7 @@
   <exec_depend>rclpy</exec_depend>
   <exec_depend>ros2launch</exec_depend>
   <exec_depend>rosidl_default_runtime</exec_depend>
+  <exec_depend>sensor_msgs</exec_depend>
   <exec_depend>std_srvs</exec_depend>
   <exec_depend>visualization_msgs</exec_depend>
 

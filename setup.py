@@ -67,7 +67,7 @@ class BuildMessages(build_ext):
 setup(
     package_dir={"": "."},
     packages=find_packages(include=["deepaoa_ros", "deepaoa_ros.*"]),
-    package_data={"deepaoa_ros": ["models/*.model", "devices/*.rules"]},
+    package_data={"deepaoa_ros": ["models/*.model", "devices/*.rules", "web/static/*"]},
     include_package_data=False,
     data_files=[("share/deepaoa_ros", ["package.xml"])]  # setuptools skips data if this starts empty
     + [("share/deepaoa_ros/msg", [f"msg/{path.name}" for path in ROOT.glob("msg/*.msg")])] * (not HAS_ROS_WHEELS),

@@ -3,13 +3,14 @@
 import argparse
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from deepaoa_ros.dsp.array import SPEED_OF_LIGHT_M_S, Array
 from deepaoa_ros.dsp.frames import FrontEnd
 from deepaoa_ros.estimators.choice import EstimatorChoice
+from deepaoa_ros.estimators.manifold import Manifold
 from deepaoa_ros.estimators.subspace import Subspaces
 from deepaoa_ros.geo.angles import wrap
+from deepaoa_ros.learning.scoring import Scores
 from deepaoa_ros.sim.covariances import draw_azimuths, draw_sample_covariances, draw_signatures, expected_covariances
 from deepaoa_ros.sim.waveforms import complex_normal
 
@@ -34,9 +35,8 @@ def draw(rng, front_end, scene, count, size, snrs_db, limit_deg):
     else:
         azimuths = draw_azimuths(rng, np.full(size, count), np.pi - SEPARATION / 2, SEPARATION)
         azimuths = wrap(azimuths + rng.uniform(0, 2 * np.pi, (size, 1)))
-    positions = np.broadcast_to(front_end.positions, (size, num_elements, 2))
     levels_db = rng.uniform(*reflections_db, size) if reflections_db else -np.inf
-    signatures = draw_signatures(rng, positions, azimuths, levels_db)
+    signatures = draw_signatures(rng, Manifold.nominal(front_end.positions), azimuths, levels_db)
     signatures *= 1 + error * complex_normal(rng, size, 1, num_elements)
     others_db = rng.uniform(-6, 6, (size, count)) if count == 2 else rng.uniform(-3, 3, (size, count))
     snrs_db = rng.uniform(*snrs_db, (size, 1)) + others_db * (np.arange(count) > 0)
@@ -44,16 +44,6 @@ def draw(rng, front_end, scene, count, size, snrs_db, limit_deg):
     measured = draw_sample_covariances(rng, expected_covariances(signatures, snrs_db) + white, SAMPLES)
     # The classical methods assume white noise of one level, so the network is told the same.
     return Subspaces.of_arrays(measured, np.full(size, SAMPLES), white, np.full(size, 64 * SAMPLES)), azimuths
-
-
-def score(found, sigmas, truth):
-    """For each true source, against its match or else the nearest bearing: error, covered, and counted right."""
-    for row, sigma, true in zip(found, sigmas, truth, strict=True):
-        there = np.isfinite(row)
-        errors = abs(wrap(row[there] - true[:, None]))
-        matches = linear_sum_assignment(errors)[1] if there.sum() >= len(true) else errors.argmin(axis=1)
-        for error, reach in zip(errors[np.arange(len(true)), matches], 2 * sigma[there][matches], strict=True):
-            yield np.degrees(error), error < reach, there.sum() == len(true)
 
 
 def compare(title, size, make, elements, spacings, scenes, counts=(1, 2), snrs_db=(-5, 20), limit_deg=74):
@@ -67,11 +57,12 @@ def compare(title, size, make, elements, spacings, scenes, counts=(1, 2), snrs_d
                 subspaces, truth = draw(rng, front_end, scene, count, size, snrs_db, limit_deg)
                 for name, estimator in estimators.items():
                     told = [np.full(size, count)] * (name in CLASSICAL)
-                    scores[name] += score(*estimator.find_sources(subspaces, *told), truth)
-    error, covered, counted = np.mean(scores["deepaoanet"], axis=0)
-    others = [np.mean(scores[name], axis=0)[0] if scores[name] else None for name in CLASSICAL]
+                    scores[name].append(Scores.of_arrays(truth, *estimator.find_sources(subspaces, *told)))
+    error, *others = [np.degrees(Scores.joined(parts).mean_error) if parts else None for parts in scores.values()]
+    own = Scores.joined(scores["deepaoanet"]).summary()
+    counted, covered = own["count_right_percent"], own["within_2_sigma_percent"]
     cells = [f"{other:.2f} ({error / other:.2f})" if other else "" for other in others]
-    print(f"| {title} | {error:.2f} | {' | '.join(cells)} | {100 * counted:.1f} | {100 * covered:.1f} |", flush=True)
+    print(f"| {title} | {error:.2f} | {' | '.join(cells)} | {counted:.1f} | {covered:.1f} |", flush=True)
 
 
 def main():

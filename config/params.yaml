@@ -31,8 +31,68 @@
 
 /**/estimator:
   ros__parameters:
-    estimator: auto    # deepaoanet, music or a model file; auto is deepaoanet where it fits the array, else music
+    estimator: auto    # deepaoanet, deepaoanet-cnn, bartlett, capon, music, root-music, ml or a model file
+    calibration: ""    # a file from deepaoa calibrate
 
 /**/visualizer:
   ros__parameters:
     lifetime: 2.0      # how long a bearing stays drawn, seconds
+
+/**/labeler:
+  ros__parameters:
+    gps: ""            # PORT or PORT@BAUD; by default 9600 baud
+    latitude: none     # of a fixed station, in place of a GPS
+    longitude: none
+    heading_deg: none  # of the array's front, clockwise from true north
+    compass: ""        # an NMEA compass's port, if it is not the GPS's; by default 4800 baud
+    declination_deg: none  # of magnetic north, east of true, for a compass or IMU
+    lora: ""           # the LoRa modem's port; by default 9600 baud, or 115200 for a Reyax
+    modem: transparent # or reyax
+    spreading_factor: 7  # of the beacon's packets, which sets their airtime
+    modem_delay: 0.0   # seconds from a packet's end until the modem passes it on
+    azimuth_deg: none  # the transmitter's true azimuth, indoors
+    frequency: 0.0     # the beacon's channel, where several are watched: the first given
+    frame_id: array
+
+/**/recorder:
+  ros__parameters:
+    output: ""         # the bag's folder; by default named after the time
+    iq: false          # whether to record IQ too, at 15 GB an hour
+    split_mb: 1000.0   # the size at which a bag goes on to another file
+    reserve_mb: 200.0  # recording stops when the disk has only so much free
+
+/**/player:
+  ros__parameters:
+    input: ""          # a bag
+    rate: 1.0          # how many times faster than it was recorded
+    frame_id: array
+
+/**/yagi:
+  ros__parameters:
+    source: rtlsdr     # rtlsdr, soapy or sim
+    input: ""          # an RTL-SDR's serial number or index, or a SoapySDR device string like driver=uhd
+    frequency: 0.0     # by default 868e6
+    bandwidth: 0.0     # by default 125e3
+    gain: none         # dB; by default 22.9
+    sample_rate: 2.048e+6
+    rotator: roboclaw  # or rotctld
+    motor: ""          # the RoboClaw's PORT or PORT@BAUD, by default 38400; or rotctld's HOST[:PORT]
+    counts_per_turn: 0.0  # roboclaw: of the encoder, for one turn of the antenna
+    turn_s: 10.0       # roboclaw: seconds for a turn
+    drift_deg: 0.0     # roboclaw: what the encoder gains in a turn, from deepaoa yagi drift
+    index_mark: false  # roboclaw: whether a mark at the mount's front is wired to the second encoder input
+    estimator: auto    # pattern, peak or a file from deepaoa yagi train
+    seed: 0            # sim
+    frame_id: array
+
+/**/tracker:
+  ros__parameters:
+    frame_id: array
+
+/**/locator:
+  ros__parameters:
+    memory_s: 86400.0  # how long a bearing counts towards a position
+
+/**/page:
+  ros__parameters:
+    page: ""           # PORT, or HOST:PORT to let other machines see it; with none there is no page

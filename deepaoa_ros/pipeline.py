@@ -4,6 +4,7 @@ import logging
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
+from pathlib import Path
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from deepaoa_ros.dsp.frames import Block, Covariance, FrontEnd, IqFrame
 from deepaoa_ros.dsp.health import HealthMonitor
 from deepaoa_ros.errors import InputError
 from deepaoa_ros.estimators.choice import EstimatorChoice
+from deepaoa_ros.estimators.spectrum import spectrum_db
 from deepaoa_ros.geo.bearings import Measurement
 
 log = logging.getLogger(__name__)
@@ -62,8 +64,11 @@ class DetectionStage:
 class EstimationStage:
     """An estimator for each front end, made when its first frame comes."""
 
-    def __init__(self, estimator: str = "auto") -> None:
-        self._estimator_for = lru_cache(maxsize=64)(EstimatorChoice(estimator).make)
+    def __init__(self, estimator: str = "auto", calibration: str | Path = "") -> None:
+        self._estimator_for = lru_cache(maxsize=64)(EstimatorChoice(estimator, calibration).make)
+
+    def spectrum_db(self, frame: Covariance) -> np.ndarray:
+        return spectrum_db(frame, self._estimator_for(frame.front_end))
 
     def process(self, frames: Sequence[Covariance]) -> list[Measurement]:
         """A measurement for each frame in which a source is found, in order."""

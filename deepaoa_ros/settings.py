@@ -134,8 +134,9 @@ THRESHOLD = Setting(
 ESTIMATOR = Setting(
     "estimator",
     "auto",
-    "deepaoanet, bartlett, capon, music, root-music, ml or a model file; auto is deepaoanet where it fits, else ml.",
+    "deepaoanet, deepaoanet-cnn, bartlett, capon, music, root-music, ml or a model file; auto picks the best.",
 )
+CALIBRATION = Setting("calibration", "", "A file from deepaoa calibrate.")
 GPS = Setting("gps", "", "The GPS receiver's serial port, as PORT or PORT@BAUD. By default 9600 baud.")
 COMPASS = Setting("compass", "", "An NMEA compass's serial port, if it is not the GPS's. By default 4800 baud.")
 LORA = Setting("lora", "", "The LoRa modem's serial port. By default 9600 baud, or 115200 for a Reyax.")
@@ -153,20 +154,39 @@ SPLIT = Setting("split_mb", 1000.0, "The size at which a bag goes on to another 
 RESERVE = Setting("reserve_mb", 200.0, "Recording stops when the disk has only so much free.", (1, 1e12))
 RATE = Setting("rate", 1.0, "How many times faster than it was recorded a bag is played.", (0.01, 100))
 LIFETIME = Setting("lifetime", 2.0, "How long a bearing stays drawn, seconds.", (0.1, 3600))
+YAGI_SOURCE = Setting("source", "rtlsdr", "The rotating antenna's radio.", choices=("rtlsdr", "soapy", "sim"))
+YAGI_INPUT = Setting("input", "", "An RTL-SDR's serial number or index, or a SoapySDR device string like driver=uhd.")
+YAGI_FREQUENCY = Numbers("frequency", 0.0, "Centre of the channel, Hz. By default 868e6.", (1e5, 1e11))
+YAGI_GAIN = Setting("gain", None, "Of the radio, dB. By default 22.9.", (-20, 120))
+YAGI_SAMPLE_RATE = Setting("sample_rate", 2.048e6, "Of the radio, samples a second.", (900_001, 2e7))
+YAGI_ESTIMATOR = Setting("estimator", "auto", "pattern, peak or a file from deepaoa yagi train; auto is pattern.")
+ROTATOR = Setting("rotator", "roboclaw", "What turns the antenna.", choices=("roboclaw", "rotctld"))
+MOTOR = Setting("motor", "", "The RoboClaw's PORT or PORT@BAUD, by default 38400; or rotctld's HOST[:PORT].")
+COUNTS = Setting("counts_per_turn", 0.0, "Of the RoboClaw's encoder, for one turn of the antenna.", (36, 1e8))
+TURN = Setting("turn_s", 10.0, "Seconds that the RoboClaw takes for a turn.", (1, 600))
+DRIFT = Setting("drift_deg", 0.0, "That the encoder gains in a turn, from deepaoa yagi drift.", (-30, 30))
+INDEX_MARK = Setting("index_mark", False, "Whether a mark at the mount's front is wired to the second encoder input.")
+MEMORY = Setting("memory_s", 86_400.0, "How long a bearing counts towards a position.", (1, 1e7))
+PAGE = Setting("page", "", "Serves the live page on PORT, or on HOST:PORT to let other machines see it.")
 
 NAMESPACE = Setting("namespace", "", "Of the nodes and their topics: one for each station.")
 GRAPH_SIZE = Setting("graph_size", 0, "How many nodes start together; the launchers set it on each.", (1, 100))
 
 GEOMETRY = (ARRAY, SPACING, RADIUS, POSITIONS)
 RADIO = (GAIN, SAMPLE_RATE, TUNERS, RECHECK, RETUNE)
+YAGI_RADIO = (YAGI_SOURCE, YAGI_INPUT, YAGI_FREQUENCY, BANDWIDTH, YAGI_GAIN, YAGI_SAMPLE_RATE)
 POSE = (GPS, COMPASS, LATITUDE, LONGITUDE, HEADING, DECLINATION)
 NODES = {
     "receiver": (SOURCE, INPUT, FREQUENCY, BANDWIDTH, *RADIO, *GEOMETRY, ELEMENTS, SEED, FRAME_ID),
     "detector": (DETECTOR, THRESHOLD),
-    "estimator": (ESTIMATOR,),
+    "estimator": (ESTIMATOR, CALIBRATION),
     "visualizer": (LIFETIME,),
     "labeler": (*POSE, LORA, MODEM, SPREADING_FACTOR, MODEM_DELAY, AZIMUTH, FREQUENCY, FRAME_ID),
     "recorder": (OUTPUT, RECORD_IQ, SPLIT, RESERVE),
     "player": (INPUT, RATE, FRAME_ID),
+    "yagi": (*YAGI_RADIO, ROTATOR, MOTOR, COUNTS, TURN, DRIFT, INDEX_MARK, YAGI_ESTIMATOR, SEED, FRAME_ID),
+    "tracker": (FRAME_ID,),
+    "locator": (MEMORY,),
+    "page": (PAGE,),
     "monitor": (),
 }

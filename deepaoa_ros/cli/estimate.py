@@ -13,7 +13,7 @@ HEADER = "time_ns,frequency_hz,azimuth_deg,sigma_deg,snr_db,mirror_ambiguous,dur
 
 def register(commands: Any) -> None:
     summary = "print a recording's bearings as CSV, a row for each bearing in each frame"
-    parser = add_command(commands, estimate, summary, *READING, settings.ESTIMATOR)
+    parser = add_command(commands, estimate, summary, *READING, *settings.NODES["estimator"])
     parser.add_argument("input", type=Path, help="A bag, a SigMF or Heimdall recording, or covariance tables.")
 
 
@@ -23,7 +23,11 @@ def estimate(options: argparse.Namespace) -> None:
     with progress_bar(options.input.name) as (progress, write):
         header = HEADER  # held back, so that refused input prints nothing
         for measurement in offline.estimate(
-            options.input, estimator=options.estimator, progress=progress, **reading_of(options)
+            options.input,
+            estimator=options.estimator,
+            calibration=options.calibration,
+            progress=progress,
+            **reading_of(options),
         ):
             rows = (
                 f"{measurement.stamp_ns},{measurement.frequency_hz:.0f},{math.degrees(b.azimuth):.2f},"

@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from deepaoa_ros.cli import bag, beacon, doctor, estimate, run, simulate
+from deepaoa_ros.cli import bag, beacon, doctor, estimate, learn, locate, run, simulate, yagi
 from deepaoa_ros.cli.options import Parser
 from deepaoa_ros.errors import InputError, explain
 
@@ -13,7 +13,7 @@ from deepaoa_ros.errors import InputError, explain
 def execute(arguments: Sequence[str] | None = None) -> int:
     parser = Parser(prog="deepaoa", description="Radio direction finding with a coherent array.")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for module in run, estimate, bag, beacon, simulate, doctor:
+    for module in run, estimate, learn, yagi, locate, bag, beacon, simulate, doctor:
         module.register(commands)
     try:
         options = parser.parse_args(arguments)

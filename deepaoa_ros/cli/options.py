@@ -1,9 +1,11 @@
 """What the subcommands share: options made from settings, and a progress bar."""
 
 import argparse
+import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, NoReturn
 
 from deepaoa_ros.errors import InputError
@@ -48,6 +50,14 @@ def add_command(commands: Any, command: Callable[..., object], summary: str, *se
 def add_group(commands: Any, name: str, summary: str) -> Any:
     parser = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
     return parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+
+
+def check_output(path: Path) -> None:
+    """Before any long work."""
+    if path.exists():
+        raise InputError(f"{path} exists already: remove it or choose another name.")
+    if not os.access(path.parent, os.W_OK):
+        raise InputError(f"{path.parent} is not a folder that can be written to.")
 
 
 def reading_of(options: argparse.Namespace) -> dict[str, Any]:

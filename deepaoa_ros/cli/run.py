@@ -54,7 +54,7 @@ def demo(options: argparse.Namespace) -> int:
     os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
     domain = os.environ.setdefault("ROS_DOMAIN_ID", str(DEMO_DOMAINS[os.getpid() % len(DEMO_DOMAINS)]))
     log.info("Starting the live graph on a simulated radio, with ROS_DOMAIN_ID=%s. Ctrl-C stops it.", domain)
-    return _start("live", {"source": "sim", "table": "true"}, options)
+    return _start("live", {"source": "sim", "table": "true", "page": "0"}, options)
 
 
 def _start(graph: str, given: dict[str, str], options: argparse.Namespace) -> int:

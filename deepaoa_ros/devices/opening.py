@@ -10,6 +10,7 @@ from deepaoa_ros.devices.playback import FileSource, SimSource
 from deepaoa_ros.devices.source import Request, Source
 from deepaoa_ros.dsp.array import PAPER_FREQUENCY_HZ, ArrayOptions
 from deepaoa_ros.dsp.channelizer import Channelizer
+from deepaoa_ros.dsp.frames import FrontEnd
 from deepaoa_ros.errors import InputError
 from deepaoa_ros.recordings.samples import open_recording
 from deepaoa_ros.sim.radio import SimulatedRadio
@@ -24,11 +25,15 @@ def request_of(settings: Mapping[str, Any]) -> Request:
     return Request(frequencies_hz, settings["bandwidth"] or None, settings["gain"])
 
 
-def simulated_radio(scene: Scene, settings: Mapping[str, Any]) -> SimulatedRadio:
+def simulated_front_end(settings: Mapping[str, Any]) -> FrontEnd:
     frequency_hz = (*settings["frequency"], PAPER_FREQUENCY_HZ)[0]
     num_elements = settings["elements"] or len(settings["positions"].split()) or 4
-    array = ArrayOptions.of_settings(settings).resolve(num_elements, frequency_hz)
-    return SimulatedRadio(scene, array, frequency_hz, np.random.default_rng(settings["seed"]))
+    return FrontEnd(ArrayOptions.of_settings(settings).resolve(num_elements, frequency_hz), frequency_hz)
+
+
+def simulated_radio(scene: Scene, settings: Mapping[str, Any]) -> SimulatedRadio:
+    end = simulated_front_end(settings)
+    return SimulatedRadio(scene, end.array, end.frequency_hz, np.random.default_rng(settings["seed"]))
 
 
 def open_source(settings: Mapping[str, Any]) -> tuple[Source, Channelizer]:

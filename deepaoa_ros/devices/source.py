@@ -79,6 +79,10 @@ class Source(ABC):
             return max(level, logging.WARNING), f"{self._fault} {sentence}"
         return level, sentence
 
+    @property
+    def is_down(self) -> bool:
+        return self._state[0] >= logging.ERROR
+
     def set_state(self, level: int, sentence: str) -> None:
         if level > logging.INFO and (level, sentence) != self._state:
             log.warning(sentence)

@@ -30,8 +30,8 @@ class HealthMonitor:
         for channel, deficit_db in enumerate(self._deficits_db(frame)):
             if deficit_db:
                 faults[f"weak {channel}"] = (
-                    f"Channel {channel} is {deficit_db:.0f} dB weaker than the strongest, so the bearings can't be "
-                    "trusted: check its antenna, cable and gain."
+                    f"Channel {channel} is {deficit_db:.0f} dB weaker than the strongest, so uncalibrated bearings "
+                    "can't be trusted: check its antenna, cable and gain."
                 )
         if frame.clipped is not None and frame.clipped.max() > CLIPPED_SHARE:
             faults["clipping"] = f"Channel {frame.clipped.argmax()} is overdriven and clips: lower the gain."

@@ -1,11 +1,11 @@
-"""What the estimators that work on a covariance's subspaces have in common."""
+"""What every array estimator takes and gives, and the work that they share."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
 import numpy as np
 
 from deepaoa_ros.dsp.frames import Covariance, FrontEnd
+from deepaoa_ros.estimators.calibration import Calibration
 from deepaoa_ros.estimators.manifold import Manifold, Scan
 from deepaoa_ros.estimators.subspace import Subspaces
 from deepaoa_ros.geo.angles import wrap
@@ -18,23 +18,37 @@ ALIAS_LIKENESS = 0.99
 FAINTEST_SHARE = 10 ** (-25 / 10)  # below this, a second source is the first one's distortion or a neighbour's skirts
 
 
-class SubspaceEstimator(ABC):
-    """Conditions the covariances, lets a subclass find the sources, then adds the doubts that are the array's."""
+class Estimator:
+    """Conditions the covariances, lets a subclass find the sources, then adds the doubts that are the array's.
+
+    An estimator is made for one front end, and keeps nothing from frame to frame.
+    """
 
     name: str
 
-    def __init__(self, front_end: FrontEnd) -> None:
-        self.manifold = Manifold.nominal(front_end.positions)
-        self.scan = Scan(self.manifold)
+    def __init__(self, front_end: FrontEnd, calibration: Calibration | None = None) -> None:
+        self.manifold = calibration.manifold(front_end) if calibration else Manifold.nominal(front_end.positions)
+        self.scan, self._whitener = Scan(self.manifold), calibration.whitener if calibration else None
         self._least_sigmas = self._find_aliases()
+        if calibration:
+            unknown = calibration.at(self.scan.azimuths, calibration.least_sigmas)
+            self._least_sigmas = np.maximum(self._least_sigmas, unknown)
 
-    @abstractmethod
+    def condition(self, frames: Sequence[Covariance]) -> Subspaces:
+        return Subspaces.of_frames(frames, self._whitener)
+
     def find_sources(self, subspaces: Subspaces) -> tuple[np.ndarray, np.ndarray]:
         """Azimuths and their standard deviations, each (B, K), with NaN azimuths for sources that aren't there."""
+        raise NotImplementedError
+
+    def _find(self, frames: Sequence[Covariance], subspaces: Subspaces) -> tuple[np.ndarray, np.ndarray]:
+        """For a subclass that needs more of the frames than their subspaces."""
+        return self.find_sources(subspaces)
 
     def estimate(self, frames: Sequence[Covariance]) -> list[tuple[Bearing, ...]]:
-        subspaces = Subspaces.of_frames(frames)
-        azimuths, sigmas = self.find_sources(subspaces)
+        """The bearings in each detected frame, strongest first. Many frames at once cost less than one by one."""
+        subspaces = self.condition(frames)
+        azimuths, sigmas = self._find(frames, subspaces)
         present = ~np.isnan(azimuths)
         azimuths = np.where(present, azimuths, 0.0)
         sigmas = np.maximum(sigmas, np.interp(azimuths, self.scan.azimuths, self._least_sigmas))

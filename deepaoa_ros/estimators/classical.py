@@ -1,13 +1,14 @@
 """The classical estimators. They count sources from the eigenvalues, and share one account of their errors."""
 
-from abc import abstractmethod
+from abc import ABC, abstractmethod
 
 import numpy as np
 
 from deepaoa_ros.dsp.covariance import adjoint
 from deepaoa_ros.dsp.frames import FrontEnd
 from deepaoa_ros.errors import InputError
-from deepaoa_ros.estimators.base import SubspaceEstimator
+from deepaoa_ros.estimators.base import Estimator
+from deepaoa_ros.estimators.calibration import Calibration
 from deepaoa_ros.estimators.manifold import flatten
 from deepaoa_ros.estimators.subspace import Subspaces
 
@@ -21,7 +22,7 @@ NUM_SWEEPS = 3
 NUM_NEWTON_STEPS = 10
 
 
-class Classical(SubspaceEstimator):
+class Classical(Estimator, ABC):
     @abstractmethod
     def locate(self, subspaces: Subspaces, count: int) -> np.ndarray:
         """So many azimuths in each frame, (B, count), or NaN for those that can't be told from another."""
@@ -96,9 +97,9 @@ class RootMusic(Classical):
 
     name = "root-music"
 
-    def __init__(self, front_end: FrontEnd) -> None:
-        if front_end.array.spacing_m is None:
-            raise InputError("root-music is for a uniform line, and this array is not one: use music or ml.")
+    def __init__(self, front_end: FrontEnd, calibration: Calibration | None = None) -> None:
+        if front_end.array.spacing_m is None or calibration:
+            raise InputError("root-music is for an ideal uniform line, and this array is not one: use music or ml.")
         super().__init__(front_end)
 
     def locate(self, subspaces: Subspaces, count: int) -> np.ndarray:

@@ -4,8 +4,9 @@ import numpy as np
 
 from deepaoa_ros.dsp.frames import FrontEnd
 from deepaoa_ros.errors import InputError
-from deepaoa_ros.estimators.base import SubspaceEstimator
-from deepaoa_ros.estimators.features import Codec
+from deepaoa_ros.estimators.base import Estimator
+from deepaoa_ros.estimators.calibration import Calibration
+from deepaoa_ros.estimators.features import NUM_OUTPUTS, Codec
 from deepaoa_ros.estimators.model_file import Model
 from deepaoa_ros.estimators.subspace import Subspaces
 
@@ -16,7 +17,7 @@ PHASE_ERROR = np.radians(0.5)
 class Runtime:
     """A model's network, loaded into LiteRT."""
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, num_outputs: int) -> None:
         try:
             from ai_edge_litert.interpreter import Interpreter, OpResolverType
         except ImportError:
@@ -33,8 +34,7 @@ class Runtime:
         except (RuntimeError, ValueError):
             raise self._damaged from None
         self._input = self._interpreter.get_input_details()[0]["index"]
-        output = self._interpreter.get_output_details()[0]
-        self._output, self._num_outputs = output["index"], output["shape"][-1]
+        self._output, self._num_outputs = self._interpreter.get_output_details()[0]["index"], num_outputs
 
     def __call__(self, features: np.ndarray) -> np.ndarray:
         outputs = np.empty((len(features), self._num_outputs))
@@ -48,17 +48,16 @@ class Runtime:
         return outputs
 
 
-class Network(SubspaceEstimator):
+class Network(Estimator):
     """Finds up to three sources with a trained model."""
 
-    def __init__(self, front_end: FrontEnd, model: Model) -> None:
-        if reason := model.mismatch(front_end):
-            raise InputError(f"{reason}.")
-        super().__init__(front_end)
+    def __init__(self, front_end: FrontEnd, model: Model, calibration: Calibration | None = None) -> None:
+        model.check(front_end)
+        super().__init__(front_end, calibration)
         self.name = model.name
         extent = np.linalg.norm(front_end.positions - front_end.positions.mean(axis=0))
         self._least_sigma = PHASE_ERROR / (2 * np.pi * extent)
-        self._codec, self._runtime = Codec(self.manifold), Runtime(model)
+        self._codec, self._runtime = Codec(self.manifold), Runtime(model, NUM_OUTPUTS)
 
     def find_sources(self, subspaces: Subspaces) -> tuple[np.ndarray, np.ndarray]:
         features, centres = self._codec.encode(subspaces)

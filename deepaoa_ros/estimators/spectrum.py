@@ -2,16 +2,14 @@
 
 import numpy as np
 
-from deepaoa_ros.dsp.array import steering
 from deepaoa_ros.dsp.frames import Covariance
-from deepaoa_ros.estimators.subspace import Subspaces
+from deepaoa_ros.estimators.base import Estimator
+from deepaoa_ros.estimators.calibration import GRID
 
-GRID = np.radians(np.arange(-180.0, 180.0))
 
-
-def spectrum_db(frame: Covariance) -> np.ndarray:
+def spectrum_db(frame: Covariance, estimator: Estimator) -> np.ndarray:
     """Capon's spectrum of a detected frame at each azimuth of GRID, relative to its peak."""
-    subspaces = Subspaces.of_frames([frame])
-    projections = abs(steering(frame.front_end.positions, GRID).conj() @ subspaces.eigenvectors[0]) ** 2
+    subspaces = estimator.condition([frame])
+    projections = abs(estimator.manifold.respond(GRID).conj() @ subspaces.eigenvectors[0]) ** 2
     inverse_power = projections @ (1 / subspaces.eigenvalues[0])
     return 10 * np.log10(inverse_power.min() / inverse_power)

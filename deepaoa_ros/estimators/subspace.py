@@ -1,4 +1,4 @@
-"""Covariances made ready for an estimator that assumes the nominal array and white noise."""
+"""Covariances made ready for an estimator, which assumes white noise."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from deepaoa_ros.dsp.covariance import equalise, loaded, noise_reach, powers
+from deepaoa_ros.dsp.covariance import adjoint, equalise, loaded, noise_reach, powers
 from deepaoa_ros.dsp.detection import DISTORTION, NOISE_SPREAD, WANDER
 from deepaoa_ros.dsp.frames import Covariance
 from deepaoa_ros.dsp.health import is_unbalanced
@@ -25,27 +25,36 @@ class Subspaces:
     unbalanced: np.ndarray  # (B,) bool: an element is at fault
 
     @classmethod
-    def of_frames(cls, frames: Sequence[Covariance]) -> Subspaces:
+    def of_frames(cls, frames: Sequence[Covariance], whitener: np.ndarray | None = None) -> Subspaces:
         covariances, samples = zip(*(frame.signal() for frame in frames), strict=True)
         white = np.eye(len(covariances[0]))
         noise = [frame.noise.covariance if frame.noise else white for frame in frames]
         noise_samples = [frame.noise.samples if frame.noise else 0 for frame in frames]
-        return cls.of_arrays(np.array(covariances), np.array(samples), np.array(noise), np.array(noise_samples))
+        arrays = np.array(covariances), np.array(samples), np.array(noise), np.array(noise_samples)
+        return cls.of_arrays(*arrays, whitener)
 
     @classmethod
     def of_arrays(
-        cls, covariances: np.ndarray, samples: np.ndarray, noise: np.ndarray, noise_samples: np.ndarray
+        cls,
+        covariances: np.ndarray,
+        samples: np.ndarray,
+        noise: np.ndarray,
+        noise_samples: np.ndarray,
+        whitener: np.ndarray | None = None,
     ) -> Subspaces:
-        """`noise` is ignored where `noise_samples` is 0."""
+        """`noise` is ignored where `noise_samples` is 0. A calibration's `whitener` takes the place of equalising."""
         known = noise_samples > 0
         covariances = loaded(covariances)
+        if whitener is not None:
+            covariances, noise = (whitener @ part @ adjoint(whitener) for part in (covariances, noise))
         levels = np.where(known[:, None], powers(noise), powers(covariances))
-        unbalanced = is_unbalanced(levels)
+        unbalanced = is_unbalanced(levels) & (known | (whitener is None))
         # A signal's uneven strength across a sound array is evidence of multipath, so that is left in.
-        levels = np.where((known | unbalanced)[:, None], levels, levels.mean(axis=1, keepdims=True))
-        # Whitening would bend the steering vectors. Taking away the noise's correlated part doesn't.
-        correlated = noise * (1 - np.eye(noise.shape[-1])) * known[:, None, None]
-        covariances = equalise(covariances - correlated, levels)
+        uneven = (known | unbalanced) & (whitener is None)
+        levels = np.where(uneven[:, None], levels, levels.mean(axis=1, keepdims=True))
+        # Whitening would bend the steering vectors. Taking away the noise's coloured part doesn't.
+        coloured = (noise - levels[..., None] * np.eye(noise.shape[-1])) * known[:, None, None]
+        covariances = equalise(covariances - coloured, levels)
         eigenvalues, eigenvectors = np.linalg.eigh(covariances)
         eigenvalues = np.maximum(eigenvalues[:, ::-1], 1e-6 * eigenvalues[:, -1:])
         samples = 1 / (1 / samples + known / np.maximum(noise_samples, 1))

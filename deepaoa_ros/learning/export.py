@@ -23,7 +23,7 @@ def to_litert(net: keras.Model, quantise: bool = False) -> bytes:
 
 
 def check_against_keras(model: Model, net: keras.Model, features: np.ndarray, tolerance: float = 1e-3) -> None:
-    difference = abs(Runtime(model)(features) - np.asarray(net(features))).mean()
+    difference = abs(Runtime(model, net.output_shape[-1])(features) - np.asarray(net(features))).mean()
     if not difference < tolerance:
         raise RuntimeError(f"The exported network differs from Keras's by {difference:.2g} on average.")
 

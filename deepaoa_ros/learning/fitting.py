@@ -7,15 +7,20 @@ import numpy as np
 import tensorflow as tf
 from threadpoolctl import threadpool_limits
 
+from deepaoa_ros.dsp.frames import FrontEnd
+from deepaoa_ros.estimators.calibration import Calibration
 from deepaoa_ros.estimators.coverage import Coverage
 from deepaoa_ros.estimators.features import Codec
 from deepaoa_ros.estimators.manifold import Manifold
+from deepaoa_ros.estimators.subspace import Subspaces
 from deepaoa_ros.learning import network
+from deepaoa_ros.learning.augmentation import Pool
 from deepaoa_ros.learning.scenes import Examples, draw_examples
 
 BATCH = 2048
 ROUND = 16 * BATCH
 SPACINGS_PER_ROUND = 32
+NUM_PARTS = 8  # of a round at a site, of which one is recorded
 LEARNING_RATE = 6e-3
 
 # From a generator to a round's features and targets.
@@ -35,13 +40,36 @@ def simulated(coverage: Coverage) -> Draw:
         shares = (np.arange(SPACINGS_PER_ROUND) + rng.random(SPACINGS_PER_ROUND)) / SPACINGS_PER_ROUND
         for positions in map(coverage.positions, np.interp(shares, (0, 1), coverage.spacings)):
             manifold = Manifold.nominal(positions)
-            examples = draw_examples(rng, ROUND // SPACINGS_PER_ROUND, positions, manifold.is_line)
+            examples = draw_examples(rng, ROUND // SPACINGS_PER_ROUND, positions, manifold)
             parts.append(encode(Codec(manifold), examples))
-        features, targets = map(np.concatenate, zip(*parts, strict=True))
-        order = rng.permutation(ROUND)
-        return features[order], targets[order]
+        return _shuffled(rng, parts)
 
     return draw
+
+
+def at_site(front_end: FrontEnd, calibration: Calibration, pool: Pool | None) -> Draw:
+    """Scenes simulated on the measured response, with any recorded frames, augmented, among them."""
+    manifold, size = calibration.manifold(front_end), ROUND // NUM_PARTS
+    codec = Codec(manifold)
+
+    def recorded(rng: np.random.Generator, pool: Pool) -> Examples:
+        batch = pool.draw(rng, size)
+        noise, noise_samples = batch.noise_levels[:, None, None] * pool.noise, 16 * batch.samples
+        subspaces = Subspaces.of_arrays(batch.windows[:, 0], batch.samples, noise, noise_samples, calibration.whitener)
+        return Examples(subspaces, batch.azimuths)
+
+    def draw(rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+        parts = [recorded(rng, pool)] if pool else []
+        parts += [draw_examples(rng, size, front_end.positions, manifold) for _ in range(NUM_PARTS - len(parts))]
+        return _shuffled(rng, [encode(codec, examples) for examples in parts])
+
+    return draw
+
+
+def _shuffled(rng: np.random.Generator, parts: list[tuple[np.ndarray, np.ndarray]]) -> tuple[np.ndarray, np.ndarray]:
+    features, targets = map(np.concatenate, zip(*parts, strict=True))
+    order = rng.permutation(ROUND)
+    return features[order], targets[order]
 
 
 def make_repeatable(seed: int) -> np.random.Generator:

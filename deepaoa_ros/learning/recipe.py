@@ -1,42 +1,34 @@
 """The seeded recipes for the shipped models: `make models`."""
 
 import argparse
-from collections.abc import Callable
 from pathlib import Path
 
-import numpy as np
 from tqdm import tqdm
 
-from deepaoa_ros.dsp.array import Array
-from deepaoa_ros.estimators.choice import MODELS
-from deepaoa_ros.estimators.coverage import Coverage
-from deepaoa_ros.estimators.model_file import Model
-from deepaoa_ros.learning import export, fitting, network
+from deepaoa_ros.dsp.array import PAPER_FREQUENCY_HZ, Array
+from deepaoa_ros.dsp.frames import FrontEnd
+from deepaoa_ros.estimators.choice import CNN, MODELS
+from deepaoa_ros.learning.training import Training
 
 SPACINGS = (0.15, 0.5)
-ARRAYS = {f"{make.__name__}{size}": make(size, 1.0) for make in (Array.line, Array.circle) for size in (4, 5)}
-
-
-def train(name: str, num_rounds: int, seed: int, progress: Callable[[float], object] = lambda _: None) -> Model:
-    coverage = Coverage.of(np.array(ARRAYS[name].positions_m), SPACINGS)
-    rng, draw = fitting.make_repeatable(seed), fitting.simulated(coverage)
-    held_out, _ = draw(rng)
-    net = network.build(held_out.shape[1])
-    fitting.fit(net, draw, rng, num_rounds, progress)
-    training = {"data": "simulated", "examples": num_rounds * fitting.ROUND, "seed": seed}
-    model = Model("deepaoanet", coverage, export.to_litert(net), export.pack_weights(net), training)
-    export.check_against_keras(model, net, held_out[:512])
-    return model
+ARRAYS = {f"{make.__name__}{size}": make(size, 0.069) for make in (Array.line, Array.circle) for size in (4, 5)}
+NAMES = (*ARRAYS, CNN.stem)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", default=ARRAYS, metavar="NAME", help=", ".join(ARRAYS))
+    parser.add_argument("names", nargs="*", default=NAMES, metavar="NAME", help=", ".join(NAMES))
     parser.add_argument("--output", type=Path, default=MODELS, help="A folder.")
     arguments = parser.parse_args()
     for name in arguments.names:
         with tqdm(desc=name, total=1.0) as bar:
-            train(name, 400, 1, bar.update).save(arguments.output / f"{name}.model")
+            if name in ARRAYS:
+                training = Training(seed=1, progress=bar.update)
+                model = training.on_simulator(FrontEnd(ARRAYS[name], PAPER_FREQUENCY_HZ), SPACINGS)
+            else:
+                training = Training(name, 3_000_000, seed=1, quantise=True, progress=bar.update)
+                model = training.on_simulator(FrontEnd(Array.line(), PAPER_FREQUENCY_HZ))
+        model.save(arguments.output / f"{name}.model")
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ import numpy as np
 
 from deepaoa_ros.dsp.covariance import adjoint, equalise, powers
 from deepaoa_ros.estimators.features import MAX_SOURCES
+from deepaoa_ros.estimators.manifold import Manifold
 from deepaoa_ros.estimators.subspace import Subspaces
 from deepaoa_ros.geo.angles import wrap
 from deepaoa_ros.sim.covariances import draw_azimuths, draw_sample_covariances, draw_signatures, expected_covariances
@@ -31,15 +32,15 @@ def draw_sources(rng: np.random.Generator, size: int, num_elements: int, is_line
     return azimuths if is_line else wrap(azimuths + rng.uniform(-np.pi, np.pi, (size, 1)))
 
 
-def draw_examples(rng: np.random.Generator, size: int, positions: np.ndarray, is_line: bool) -> Examples:
+def draw_examples(rng: np.random.Generator, size: int, positions: np.ndarray, manifold: Manifold) -> Examples:
     """Scenes for an array whose elements are nominally at (M, 2), in wavelengths."""
 
     def sometimes(share: float, low: float, high: float, otherwise: float = 0.0) -> np.ndarray:
         return np.where(rng.random(size) < share, rng.uniform(low, high, size), otherwise)
 
     num_elements, positions = len(positions), np.broadcast_to(positions, (size, *positions.shape))
-    azimuths = draw_sources(rng, size, num_elements, is_line)
-    signatures = draw_signatures(rng, positions, azimuths, sometimes(0.55, -24, -3, -np.inf))
+    azimuths = draw_sources(rng, size, num_elements, manifold.is_line)
+    signatures = draw_signatures(rng, manifold, azimuths, sometimes(0.55, -24, -3, -np.inf))
 
     # Most arrays are within a few percent of nominal. A few are miswired, or have lost an antenna.
     error = sometimes(0.8, 0, 1) ** 2

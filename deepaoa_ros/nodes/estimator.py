@@ -1,7 +1,7 @@
 """The estimator node: `covariance` in, `bearings` out, and `spectrum` while anyone is watching."""
 
 import deepaoa_ros.msg as msg
-from deepaoa_ros.estimators.spectrum import GRID, spectrum_db
+from deepaoa_ros.estimators.calibration import GRID
 from deepaoa_ros.nodes.base import QUEUE, BaseNode, Inflow, Status, spin
 from deepaoa_ros.nodes.messages import floats, measurement_to_msg
 from deepaoa_ros.pipeline import EstimationStage
@@ -11,7 +11,7 @@ from deepaoa_ros.recordings import decoding
 class Estimator(BaseNode):
     def __init__(self) -> None:
         super().__init__("estimator")
-        self._stage = EstimationStage(self.settings["estimator"])
+        self._stage = EstimationStage(self.settings["estimator"], self.settings["calibration"])
         self._inflow = Inflow("covariance", "detector")
         self._method, self._num_bearings = "", 0
         self._bearings = self.create_publisher(msg.BearingArray, "bearings", QUEUE)
@@ -30,7 +30,7 @@ class Estimator(BaseNode):
         if frame.detected and self._spectrum.get_subscription_count():
             spectrum = msg.Spectrum(header=message.header, frequency=message.front_end.frequency)
             spectrum.azimuth_min, spectrum.azimuth_increment = float(GRID[0]), float(GRID[1] - GRID[0])
-            spectrum.power_db = floats(spectrum_db(frame))
+            spectrum.power_db = floats(self._stage.spectrum_db(frame))
             self._spectrum.publish(spectrum)
 
 

@@ -14,18 +14,30 @@ from deepaoa_ros.settings import GRAPH_SIZE, NAMESPACE, NODES, POSE, Setting, lo
 
 PACKAGE = "deepaoa_ros"
 ARRAY_NODES = ("receiver", "detector", "estimator", "visualizer")
+EXTRAS = ("tracker", "locator", "page", "monitor")
 # The nodes that always run, and those that do once one of their WANTED_BY arguments is given.
 GRAPHS = {
-    "live": (ARRAY_NODES, ("labeler", "monitor")),
-    "record": ((*ARRAY_NODES, "labeler", "recorder"), ("monitor",)),
-    "replay": (("player", "estimator", "visualizer"), ("monitor",)),
+    "live": (ARRAY_NODES, ("labeler", *EXTRAS)),
+    "record": ((*ARRAY_NODES, "labeler", "recorder"), EXTRAS),
+    "replay": (("player", "estimator", "visualizer", "locator"), ("tracker", "page", "monitor")),
+    "yagi": (("yagi", "visualizer"), ("labeler", "recorder", *EXTRAS)),
+    "locate": (("locator",), ("page",)),
 }
-POSITION = ("lora", "azimuth_deg", *(setting.name for setting in POSE))
-WANTED_BY = {"labeler": POSITION, "monitor": ("table",)}
+POSITION = ("gps", "latitude", "locate")
+WANTED_BY = {
+    "labeler": ("lora", "azimuth_deg", "output", *POSITION, *(setting.name for setting in POSE)),
+    "recorder": ("output",),
+    "tracker": ("tracks", *POSITION),
+    "locator": POSITION,
+    "page": ("page",),
+    "monitor": ("table",),
+}
 GRAPH_SETTINGS = (
     Setting("params_file", "", "A YAML file of parameters, like config/params.yaml. Arguments override it."),
     NAMESPACE,
     Setting("rviz", False, "Whether to open RViz."),
+    Setting("locate", False, "Whether to locate transmitters, for a station whose fix comes from another node."),
+    Setting("tracks", False, "Whether to follow bearings over time, even with no position."),
     Setting("table", False, "Whether to print the bearings as a table, beside the truth where that is known."),
 )
 
@@ -42,9 +54,9 @@ class Process:
 def arguments_of(graph: str) -> dict[str, Setting]:
     if graph not in GRAPHS:
         raise InputError(f"The graph must be one of {', '.join(GRAPHS)}, not {graph!r}.")
-    return {setting.name: setting for nodes in GRAPHS[graph] for node in nodes for setting in NODES[node]} | {
-        setting.name: setting for setting in GRAPH_SETTINGS
-    }
+    # Where two nodes share a name, the first one's account of it stands.
+    nodes = [node for group in GRAPHS[graph] for node in group]
+    return {s.name: s for node in reversed(nodes) for s in NODES[node]} | {s.name: s for s in GRAPH_SETTINGS}
 
 
 def absolute(namespace: str) -> str:
@@ -80,7 +92,8 @@ def plan(graph: str, given: Mapping[str, str], share: Path) -> list[Process]:
             raise InputError(
                 "rviz:=true needs RViz2, which isn't on the PATH: it comes with a full ROS 2 installation."
             )
-        processes.append(Process("rviz2", "rviz2", namespace, {}, arguments=("-d", str(share / "rviz/live.rviz"))))
+        layout = share / "rviz" / ("map.rviz" if "locator" in nodes and graph != "replay" else "live.rviz")
+        processes.append(Process("rviz2", "rviz2", namespace, {}, arguments=("-d", str(layout))))
     return processes
 
 

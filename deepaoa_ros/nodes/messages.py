@@ -13,7 +13,10 @@ import deepaoa_ros.msg as msg
 from deepaoa_ros.dsp.frames import Covariance, FrontEnd, IqFrame, Sweep, Tuning
 from deepaoa_ros.geo.angles import swap_yaw_and_compass
 from deepaoa_ros.geo.bearings import Measurement
+from deepaoa_ros.geo.locator import Transmitter
 from deepaoa_ros.geo.pose import Fix, Heading
+
+MAP_FRAME = "map"
 
 
 def header(stamp_ns: int, frame_id: str) -> Header:
@@ -127,3 +130,21 @@ def heading_to_msg(heading: Heading, frame_id: str) -> Imu:
     message.orientation_covariance[::4] = 1.0, 1.0, heading.sigma**2
     message.angular_velocity_covariance[0] = message.linear_acceleration_covariance[0] = -1.0
     return message
+
+
+def transmitters_to_msg(transmitters: list[Transmitter], stamp_ns: int) -> msg.TransmitterArray:
+    return msg.TransmitterArray(
+        header=header(stamp_ns, MAP_FRAME),
+        transmitters=[
+            msg.Transmitter(
+                id=own.id,
+                frequency=float(own.frequency_hz),
+                latitude=own.position.latitude_deg,
+                longitude=own.position.longitude_deg,
+                position_covariance=own.position.covariance.ravel(),
+                num_bearings=min(own.position.num_bearings, 2**32 - 1),
+                last_heard=header(own.position.last_heard_ns, "").stamp,
+            )
+            for own in transmitters
+        ],
+    )

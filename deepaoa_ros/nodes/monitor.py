@@ -23,7 +23,8 @@ class Monitor(BaseNode):
         self._start_ns: int | None = None
         self._num_rows = 0
         self.create_subscription(msg.BearingArray, "truth", lambda truth: self._truths.append(truth), QUEUE)
-        self.create_subscription(msg.BearingArray, "bearings", self._on_bearings, QUEUE)
+        for topic in "bearings", "yagi/bearings":
+            self.create_subscription(msg.BearingArray, topic, self._on_bearings, QUEUE)
         self.create_timer(REFRESH_S, self._print)
 
     def _on_bearings(self, message: msg.BearingArray) -> None:

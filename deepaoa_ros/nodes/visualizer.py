@@ -1,38 +1,76 @@
-"""The visualizer node: `bearings` in, RViz `markers` out."""
+"""The visualizer node: a station's bearings, labels and patterns in, RViz `markers` in its own frame out."""
 
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from std_msgs.msg import Header
 from visualization_msgs.msg import Marker, MarkerArray
 
 import deepaoa_ros.msg as msg
 from deepaoa_ros.nodes.base import OK, BaseNode, Status, spin
-from deepaoa_ros.nodes.markers import draw
+from deepaoa_ros.nodes.markers import draw, draw_labels, draw_power
 from deepaoa_ros.nodes.messages import duration
+from deepaoa_ros.recordings.decoding import nanoseconds, power_pattern
+
+POLL_S = 0.25
 
 
 class Visualizer(BaseNode):
+    """It listens only while it is watched, so costs nothing otherwise."""
+
     def __init__(self) -> None:
         super().__init__("visualizer")
-        self._lifetime = duration(round(self.settings["lifetime"] * 1e9))
-        self._drawn: dict[float, set[tuple[str, int]]] = {}
-        self._num_updates = 0
+        self._drawn: dict[str, set[tuple[str, int]]] = {}
+        self._num_updates, self._inputs = 0, list[Any]()
         self._markers = self.create_publisher(MarkerArray, "markers", 10)
-        self.create_subscription(msg.BearingArray, "bearings", self._on_bearings, 10)
+        self.create_timer(POLL_S, self._follow_viewers)
 
     def status(self) -> Status:
         return OK, "Running.", {"updates": self._num_updates, "viewers": self._markers.get_subscription_count()}
 
-    def _on_bearings(self, message: msg.BearingArray) -> None:
+    def _follow_viewers(self) -> None:
         if not self._markers.get_subscription_count():
-            return
-        markers = list(draw(message.bearings))
+            while self._inputs:
+                self.destroy_subscription(self._inputs.pop())
+        elif not self._inputs:
+            inputs = (
+                (msg.BearingArray, "bearings", self._on_bearings),
+                (msg.BearingArray, "yagi/bearings", self._on_bearings),
+                (msg.BearingArray, "labels", self._on_labels),
+                (msg.Spectrum, "spectrum", self._on_spectrum),
+                (msg.Sweep, "yagi/sweep", self._on_sweep),
+            )
+            self._inputs = [self.create_subscription(*wanted, 10) for wanted in inputs]
+
+    def _on_bearings(self, message: msg.BearingArray) -> None:
+        group = f"{message.frequency / 1e6:.9g}MHz"
+        self._publish(group, draw(message.bearings), message.header, nanoseconds(message.duration))
+
+    def _on_labels(self, message: msg.BearingArray) -> None:
+        self._publish("labels", draw_labels(message.bearings), message.header, nanoseconds(message.duration))
+
+    def _on_spectrum(self, message: msg.Spectrum) -> None:
+        self._publish(
+            f"spectrum/{message.frequency / 1e6:.9g}MHz", draw_power(*power_pattern(message)), message.header, 0
+        )
+
+    def _on_sweep(self, message: msg.Sweep) -> None:
+        pattern = draw_power(np.array(message.azimuths), np.array(message.power_db))
+        self._publish("sweep", pattern, message.header, nanoseconds(message.duration))
+
+    def _publish(self, group: str, drawing: Iterable[Marker], header: Header, span_ns: int) -> None:
+        """What took a whole turn to measure stays until the next is due."""
+        markers, lifetime_ns = list(drawing), round(self.settings["lifetime"] * 1e9) + span_ns * (span_ns > 5e8)
         for marker in markers:
-            marker.ns, marker.lifetime = f"{message.frequency / 1e6:.9g}MHz/{marker.ns}", self._lifetime
+            marker.ns, marker.lifetime = f"{group}/{marker.ns}", duration(lifetime_ns)
         # A source that has gone quiet while another carries on is rubbed out at once.
         drawn = {(marker.ns, marker.id) for marker in markers}
-        gone = self._drawn.get(message.frequency, set()) - drawn
+        gone = self._drawn.get(group, set()) - drawn
         markers += [Marker(ns=ns, id=index, action=Marker.DELETE) for ns, index in sorted(gone)]
-        self._drawn[message.frequency] = drawn
+        self._drawn[group] = drawn
         for marker in markers:
-            marker.header = message.header
+            marker.header = header
         self._markers.publish(MarkerArray(markers=markers))
         self._num_updates += 1
 

@@ -19,6 +19,7 @@ from deepaoa_ros.recordings import decoding, sigmf
 from deepaoa_ros.recordings.bag_storage import check_free
 from deepaoa_ros.recordings.bag_writer import BagWriter, Span
 from deepaoa_ros.recordings.bags import Bag
+from deepaoa_ros.recordings.columns import as_cell
 
 BAR_WIDTH = 40
 
@@ -88,7 +89,7 @@ def export(path: Path, output: Path, progress: Progress) -> list[Path]:
                     file = files.enter_context((output / f"{name}.csv").open("x", newline=""))
                     writers[name] = csv.writer(file, lineterminator="\n")
                     writers[name].writerow(row)
-                writers[name].writerow(map(_as_cell, row.values()))
+                writers[name].writerow(map(as_cell, row.values()))
     for index, (station, front_end) in enumerate(channels):
         name, blocks = _file_name(station, f"iq_{index}"), _blocks(bag, station, front_end)
         sigmf.write(output / name, blocks, "cf32_le", front_end.array, "One channel of a bag.", dated=True)
@@ -100,12 +101,6 @@ def export(path: Path, output: Path, progress: Progress) -> list[Path]:
 
 def _file_name(station: str, topic: str) -> str:
     return "".join(letter if letter.isalnum() else "_" for letter in f"{station}/{topic}".strip("/"))
-
-
-def _as_cell(value: object) -> object:
-    if isinstance(value, str):  # a spreadsheet would run text that starts like a formula
-        return "'" * value.lstrip().startswith(("=", "+", "-", "@")) + value
-    return f"{value:.12g}" if isinstance(value, float) else value
 
 
 def _rows(topic: str, content: Any) -> Iterator[dict[str, object]]:

@@ -10,7 +10,9 @@ from deepaoa_ros.dsp.array import Array
 from deepaoa_ros.dsp.frames import Covariance, FrontEnd, IqFrame, Noise, Sweep, Tuning
 from deepaoa_ros.geo.angles import swap_yaw_and_compass
 from deepaoa_ros.geo.bearings import Bearing, Measurement
+from deepaoa_ros.geo.locator import Transmitter
 from deepaoa_ros.geo.pose import Fix, Heading
+from deepaoa_ros.geo.triangulation import Position
 
 UNSTATED_SIGMA_M = 3.0
 UNSTATED_SIGMA = math.radians(3)
@@ -85,6 +87,12 @@ def sweep(message: Any) -> Sweep:
     )
 
 
+def power_pattern(message: Any) -> tuple[np.ndarray, np.ndarray]:
+    """A Spectrum's azimuths, and its power at each in dB."""
+    power_db = np.array(message.power_db, float)
+    return message.azimuth_min + message.azimuth_increment * np.arange(len(power_db)), power_db
+
+
 def fix(message: Any) -> Fix | None:
     """From a NavSatFix, unless it has none."""
     place = message.latitude, message.longitude
@@ -103,6 +111,23 @@ def heading(message: Any) -> Heading | None:
         return None
     sigma = math.sqrt(variance) if variance > 0 else UNSTATED_SIGMA
     return Heading(nanoseconds(message.header.stamp), swap_yaw_and_compass(math.atan2(north, east)) % math.tau, sigma)
+
+
+def transmitters(message: Any) -> list[Transmitter]:
+    return [
+        Transmitter(
+            own.id,
+            own.frequency,
+            Position(
+                own.latitude,
+                own.longitude,
+                np.reshape(own.position_covariance, (2, 2)),
+                own.num_bearings,
+                nanoseconds(own.last_heard),
+            ),
+        )
+        for own in message.transmitters
+    ]
 
 
 _array_at = lru_cache(maxsize=16)(Array)

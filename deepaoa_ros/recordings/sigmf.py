@@ -9,7 +9,7 @@ import re
 import tarfile
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from datetime import timezone
+from datetime import UTC
 from pathlib import Path
 from typing import Any
 
@@ -160,7 +160,7 @@ class SigmfRecording:
 
 def _parse_time(text: str) -> int:
     moment = isoparse(text)
-    seconds = math.floor(moment.replace(tzinfo=moment.tzinfo or timezone.utc).timestamp())
+    seconds = math.floor(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())
     fraction = re.search(r"[.,](\d+)", text)  # finer than a datetime can hold
     return seconds * 10**9 + (int(fraction[1].ljust(9, "0")[:9]) if fraction else 0)
 

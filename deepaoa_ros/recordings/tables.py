@@ -14,10 +14,9 @@ import numpy as np
 from deepaoa_ros.dsp.array import MAX_ELEMENTS
 from deepaoa_ros.dsp.covariance import adjoint, equalise, loaded, powers
 from deepaoa_ros.errors import InputError
+from deepaoa_ros.recordings.columns import MAX_LINE_CHARACTERS, MAX_TITLE_LINES
 
 SUFFIXES = (".csv", ".tsv", ".txt")
-MAX_TITLE_LINES = 20
-MAX_LINE_CHARACTERS = 65_536
 BATCH_ROWS = 512
 TOLERANCE = 0.01  # of a correlation: far more than rounding, far less than a wrong number
 # The separator is whatever stands between two of the data columns' names.

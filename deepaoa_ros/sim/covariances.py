@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from deepaoa_ros.dsp.array import steering
 from deepaoa_ros.dsp.covariance import adjoint
+from deepaoa_ros.estimators.manifold import Manifold
 from deepaoa_ros.sim.faults import per_element
 from deepaoa_ros.sim.waveforms import complex_normal
 
@@ -20,9 +20,9 @@ def draw_azimuths(rng: np.random.Generator, counts: np.ndarray, limit: float, se
 
 
 def draw_signatures(
-    rng: np.random.Generator, positions: np.ndarray, azimuths: np.ndarray, reflections_db: ArrayLike = -np.inf
+    rng: np.random.Generator, manifold: Manifold, azimuths: np.ndarray, reflections_db: ArrayLike = -np.inf
 ) -> np.ndarray:
-    """What each source looks like to arrays at (B, M, 2), as (B, K, M); zero where the azimuth is NaN.
+    """What each source looks like to an array, as (B, K, M); zero where the azimuth is NaN.
 
     Each has three coherent reflections from any direction, together `reflections_db` relative to its direct path.
     """
@@ -31,8 +31,8 @@ def draw_signatures(
     gains = (
         gains / np.linalg.norm(gains, axis=-1, keepdims=True) * 10 ** (np.reshape(reflections_db, (-1, 1, 1, 1)) / 20)
     )
-    echoes = steering(positions[:, None], rng.uniform(-np.pi, np.pi, (size, num_sources, NUM_REFLECTIONS)))
-    return (steering(positions, np.nan_to_num(azimuths)) + (gains @ echoes)[:, :, 0]) * ~np.isnan(azimuths)[..., None]
+    echoes = manifold.respond(rng.uniform(-np.pi, np.pi, (size, num_sources, NUM_REFLECTIONS)))
+    return (manifold.respond(np.nan_to_num(azimuths)) + (gains @ echoes)[:, :, 0]) * ~np.isnan(azimuths)[..., None]
 
 
 def expected_covariances(signatures: np.ndarray, snrs_db: ArrayLike) -> np.ndarray:

@@ -13,6 +13,7 @@ from deepaoa_ros.dsp.array import Array
 from deepaoa_ros.dsp.frames import FrontEnd
 from deepaoa_ros.estimators.choice import EstimatorChoice
 from deepaoa_ros.estimators.classical import CLASSICAL
+from deepaoa_ros.estimators.manifold import Manifold
 from deepaoa_ros.estimators.spectrum import spectrum_db
 from deepaoa_ros.geo.angles import wrap
 from deepaoa_ros.sim.covariances import draw_sample_covariances, draw_signatures, expected_covariances
@@ -95,7 +96,7 @@ def test_a_clean_source_nearly_reaches_the_cramer_rao_bound(name, snr_db):
 def test_error_bars_hold_among_reflections(estimator):
     rng, size = np.random.default_rng(6), 1000
     truth = rng.uniform(-1.2, 1.2, (size, 1))
-    signatures = draw_signatures(rng, np.repeat([PAPER.positions], size, axis=0), truth, rng.uniform(-20, -5, size))
+    signatures = draw_signatures(rng, Manifold.nominal(PAPER.positions), truth, rng.uniform(-20, -5, size))
     expected = expected_covariances(signatures, rng.uniform(-5, 20, (size, 1))) + WHITE
     found = estimator.estimate([detected_frame(c, noise=WHITE) for c in draw_sample_covariances(rng, expected, 4096)])
     within = [
@@ -176,5 +177,8 @@ def test_a_beam_peaks_where_its_textbook_formula_does(name):
 
 
 def test_the_spectrum_peaks_at_the_source_and_its_mirror_image():
-    spectrum = spectrum_db(detected_frame(sample_covariance(np.random.default_rng(12), [plane_wave(30)], 20)))
+    spectrum = spectrum_db(
+        detected_frame(sample_covariance(np.random.default_rng(12), [plane_wave(30)], 20)),
+        EstimatorChoice().make(PAPER),
+    )
     assert sorted(np.argsort(spectrum)[-2:] - 180) == [30, 150] and spectrum.max() == 0

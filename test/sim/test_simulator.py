@@ -9,6 +9,7 @@ from scipy import signal
 
 from deepaoa_ros.dsp.array import Array
 from deepaoa_ros.errors import InputError
+from deepaoa_ros.estimators.manifold import Manifold
 from deepaoa_ros.sim import waveforms
 from deepaoa_ros.sim.covariances import draw_azimuths, draw_sample_covariances, draw_signatures
 from deepaoa_ros.sim.faults import draw_noise, draw_response
@@ -85,9 +86,9 @@ def test_response_errors_have_the_stated_sizes():
 
 def test_reflections_have_the_stated_power():
     positions, ahead = np.repeat([Array.line().in_wavelengths(868e6)], 20_000, axis=0), np.zeros((20_000, 1))
-    assert np.mean(abs(draw_signatures(np.random.default_rng(0), positions, ahead, -10.0) - 1) ** 2) == pytest.approx(
-        0.1, rel=0.03
-    )
+    assert np.mean(
+        abs(draw_signatures(np.random.default_rng(0), Manifold.nominal(positions[0]), ahead, -10.0) - 1) ** 2
+    ) == pytest.approx(0.1, rel=0.03)
 
 
 def test_fast_covariances_have_the_wishart_mean_and_variance():
