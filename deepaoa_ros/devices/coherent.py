@@ -99,7 +99,7 @@ class CoherentRadio(Source):
                 recheck_at, gap = time.monotonic() + self._recheck_s, True
                 continue
             try:
-                stamp_ns, samples = tuners.read()
+                stamp_ns, samples = tuners.read(self._block_size(tuners.rate_hz))
             except Overflow:
                 self.note_fault("overflows", "Samples overflowed their queue: this computer is overloaded.")
                 tuners.skip_to_now()

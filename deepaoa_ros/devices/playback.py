@@ -55,7 +55,7 @@ class SimSource(Playback):
         self._start_ns, tuning = time.time_ns(), self._radio.tuning
         while True:
             stamp_ns = self._start_ns + round(self._radio.position * 1e9 / tuning.sample_rate_hz)
-            yield Block(stamp_ns, tuning, quantise(self._radio.read(round(BLOCK_S * tuning.sample_rate_hz)), "uint8"))
+            yield Block(stamp_ns, tuning, quantise(self._radio.read(self._block_size(tuning.sample_rate_hz)), "uint8"))
 
 
 class FileSource(Playback):

@@ -15,6 +15,7 @@ from deepaoa_ros.dsp.frames import Block, IqFrame
 from deepaoa_ros.errors import InputError
 
 BLOCK_S = 0.016
+LONGEST_BLOCK_S = 0.07
 FAULT_MEMORY_S = 10.0
 
 log = logging.getLogger(__name__)
@@ -34,6 +35,7 @@ class Source(ABC):
 
     array: Array | None = None  # if the source knows it
     num_elements: int | None = None
+    _shortfall = 0
     _watch: Callable[[Sequence[IqFrame]], bool] | None = None  # says whether one moment's frames are fit to use
 
     def __init__(self, request: Request) -> None:
@@ -56,6 +58,10 @@ class Source(ABC):
         self.counters["withheld"] += len(frames)
         return False
 
+    def _block_size(self, rate_hz: float) -> int:
+        """A block that ends where a frame does keeps that frame from waiting for the next one."""
+        return min(self._shortfall, round(LONGEST_BLOCK_S * rate_hz)) or round(BLOCK_S * rate_hz)
+
     def proceed(self) -> None:
         """Hear that a person has done what the source is waiting for."""
         raise InputError("The receiver is not waiting for anything.")
@@ -69,6 +75,7 @@ class Source(ABC):
             for block in blocks:
                 self.num_elements, channelizer.frequencies_hz = block.samples.shape[1], self.request.frequencies_hz
                 yield from channelizer.push(block)
+                self._shortfall = channelizer.shortfall
             yield from channelizer.flush()
 
     @property

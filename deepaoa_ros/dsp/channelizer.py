@@ -57,6 +57,14 @@ class Channelizer:
             frames += self._cut(self._window_samples)
         return frames
 
+    @property
+    def shortfall(self) -> int:
+        """How many more samples complete a frame, or 0 before the first block."""
+        if self._setup is None:
+            return 0
+        whole = self._window_samples * NUM_WINDOWS * self._filter.decimation + self._filter.overlap
+        return whole - sum(map(len, self._pending))
+
     def flush(self) -> list[IqFrame]:
         """A last, shorter frame, if enough samples are left for one."""
         frames = []

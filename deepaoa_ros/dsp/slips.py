@@ -17,6 +17,7 @@ NUM_BINS = 64
 NEAR_LAGS = 6  # in the channel's samples
 TAILS = (1, 1 / 4, 1 / 16)  # a slip late in a frame shows only in its end
 LEFT_OUT = 0.7  # an element that the others explain this much less well than one another may have slipped far
+CLEAR = 0.8  # explained, of a signal that stands well out of the noise
 
 
 def find_slip(frame: IqFrame) -> int | None:
@@ -43,6 +44,9 @@ def find_slip(frame: IqFrame) -> int | None:
     for count, explained in zip(counts, 1 - unexplained[..., 0], strict=True):
         element = int(explained.argmin())
         if explained[element] < LEFT_OUT * explained.max() - 20 / (count * NUM_BINS):
+            # Late in a frame, a far slip shows samples that the others have yet to receive, so nothing can match it.
+            if explained.max() > CLEAR and 1 - unexplained[0, element, 0] > max(0.5, explained[element] / LEFT_OUT):
+                return element
             tail = frame.samples[:, -count * NUM_BINS :]
             if _matches_far_off(tail, element, frame.independent_samples * tail.shape[1] / length):
                 return element

@@ -34,6 +34,7 @@ STOP_SIGNALS = signal.SIGINT, signal.SIGTERM, signal.SIGHUP
 LISTENER_WAIT_S = 20.0
 SETTLE_S = 0.3  # for subscribers outside the graph
 SILENCE_S = 3.0
+STALE_NS = 2 * 10**9
 LOSS_MEMORY_S = 10.0
 
 
@@ -151,12 +152,14 @@ class Inflow:
         self._last_frame_at, self._last_loss_at = time.monotonic(), -LOSS_MEMORY_S
         self.num_frames = self.num_lost = 0
 
-    def note(self, frequency_hz: float, sequence: int) -> None:
-        self._last_frame_at = time.monotonic()
-        if (lost := sequence - self._next.get(frequency_hz, sequence)) > 0:
+    def note(self, frequency_hz: float, sequence: int, delivery: dict[str, int]) -> bool:
+        """Whether the frame is fresh. One that has waited too long in its queue counts as lost."""
+        self._last_frame_at, is_stale = time.monotonic(), time.time_ns() - delivery["source_timestamp"] > STALE_NS
+        if lost := max(0, sequence - self._next.get(frequency_hz, sequence)) + is_stale:
             self.num_lost, self._last_loss_at = self.num_lost + lost, self._last_frame_at
         self._next[frequency_hz] = sequence + 1
         self.num_frames += 1
+        return not is_stale
 
     def status(self, faults: list[str], counters: dict[str, object]) -> Status:
         """A node's status, given its own faults and counters."""

@@ -14,7 +14,7 @@ class Detector(BaseNode):
         self._inflow = Inflow("iq", "receiver")
         self._damaged_before = 0
         self._covariance = self.create_publisher(msg.Covariance, "covariance", QUEUE)
-        self.create_subscription(msg.IqFrame, "iq", self._on_iq, QUEUE)
+        self.create_subscription(msg.IqFrame, "iq", self._on_iq, QUEUE)  # type: ignore[arg-type]
 
     def status(self) -> Status:
         faults = list(self._stage.faults.values())
@@ -23,8 +23,9 @@ class Detector(BaseNode):
         self._damaged_before = self._stage.num_damaged
         return self._inflow.status(faults, {"detected": self._stage.num_detected, "damaged": self._stage.num_damaged})
 
-    def _on_iq(self, message: msg.IqFrame) -> None:
-        self._inflow.note(message.front_end.frequency, message.sequence)
+    def _on_iq(self, message: msg.IqFrame, delivery: dict[str, int]) -> None:
+        if not self._inflow.note(message.front_end.frequency, message.sequence, delivery):
+            return
         if frame := self._stage.process(decoding.iq(message)):
             self._covariance.publish(covariance_to_msg(frame, message.header.frame_id))
         elif self._stage.num_damaged == 1:

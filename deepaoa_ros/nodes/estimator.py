@@ -16,13 +16,14 @@ class Estimator(BaseNode):
         self._method, self._num_bearings = "", 0
         self._bearings = self.create_publisher(msg.BearingArray, "bearings", QUEUE)
         self._spectrum = self.create_publisher(msg.Spectrum, "spectrum", 10)
-        self.create_subscription(msg.Covariance, "covariance", self._on_covariance, QUEUE)
+        self.create_subscription(msg.Covariance, "covariance", self._on_covariance, QUEUE)  # type: ignore[arg-type]
 
     def status(self) -> Status:
         return self._inflow.status([], {"method": self._method, "bearings": self._num_bearings})
 
-    def _on_covariance(self, message: msg.Covariance) -> None:
-        self._inflow.note(message.front_end.frequency, message.sequence)
+    def _on_covariance(self, message: msg.Covariance, delivery: dict[str, int]) -> None:
+        if not self._inflow.note(message.front_end.frequency, message.sequence, delivery):
+            return
         frame = decoding.covariance(message)
         for measurement in self._stage.process([frame]):
             self._bearings.publish(measurement_to_msg(measurement, message.header.frame_id))

@@ -39,7 +39,7 @@ def test_an_outside_subscriber_gets_bearings_within_a_degree(live, observer, tmp
     assert np.allclose([np.degrees(b.azimuth) for message in bearings for b in message.bearings], 37, atol=1)
     assert {(m.method, m.frequency, m.header.frame_id) for m in bearings} == {(method, 868e6, "array")}
     assert abs(stamp_ns(bearings[-1]) - time.time_ns()) < 5e9
-    tips = {m.ns.split("/")[1]: m.points[1] for m in markers[-1].markers if m.ns.endswith("arrow")}
+    tips = {m.ns.split("/")[1]: m.points[1] for array in markers for m in array.markers if m.ns.endswith("arrow")}
     assert np.degrees(np.arctan2(tips["arrow"].y, tips["arrow"].x)) == pytest.approx(37, abs=1)
     assert tips["mirror_arrow"].x == pytest.approx(-tips["arrow"].x)
     assert all(m.lifetime.sec == 2 and m.header.frame_id == "array" for m in markers[-1].markers)
@@ -140,3 +140,16 @@ def test_bad_input_stops_the_graph_with_its_cause(live, arguments, node, cause):
     assert graph.wait() == 1
     first, second = graph.errors.splitlines()
     assert cause in first and node in second
+
+
+def test_a_node_that_was_starved_drops_its_backlog_and_counts_it(live, observer):
+    heard, graph = observer.listen("bearings", "BearingArray"), live("source:=sim")
+    observer.until(lambda: heard)
+    os.kill(pid := graph.children()["estimator"], signal.SIGSTOP)
+    observer.linger(5)
+    heard.clear()
+    os.kill(pid, signal.SIGCONT)
+    observer.until(lambda: len(heard) > 1)
+    ages_s = [time.time() - message.header.stamp.sec - 1 for message in heard[1:]]  # one may have been half done
+    observer.until(lambda: "overloaded" in observer.status("estimator")[1])
+    assert max(ages_s) < 3 and int(observer.status("estimator")[2]["lost"]) > 30

@@ -48,7 +48,7 @@ def test_losses_and_silence_are_reported(monkeypatch):
 
     inflow = base.Inflow("iq", "receiver")
     for frequency_hz, sequence in (1, 7), (2, 0), (1, 8), (1, 11), (2, 1), (1, 0):
-        inflow.note(frequency_hz, sequence)
+        inflow.note(frequency_hz, sequence, {"source_timestamp": base.time.time_ns()})
     level, _, counters = inflow.status([], {})
     assert (level, counters) == (base.WARN, {"frames": 6, "lost": 2})
     monkeypatch.setattr(base, "SILENCE_S", -1)

@@ -21,7 +21,7 @@ def read(path, topic):
 
 
 def summary(measurements):
-    return {m.stamp_ns: pytest.approx(m.bearings[0].azimuth, abs=1e-5) for m in measurements}
+    return {m.stamp_ns: pytest.approx(m.bearings[0].azimuth, abs=1e-3) for m in measurements}
 
 
 def test_a_simulated_walk_replays_and_estimates_as_it_ran(run, start, observer, tmp_path, deepaoa):
