@@ -21,9 +21,8 @@ lint: .venv/has-test
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/has-base
-	$(BIN)/python benchmarks/speed.py
-	$(BIN)/python benchmarks/accuracy.py
+bench: .venv/has-train
+	for name in speed live commands accuracy yagi locating; do $(BIN)/python benchmarks/$$name.py || exit; done
 
 models: .venv/has-train
 	$(BIN)/python -m deepaoa_ros.learning.recipe $(ARGS)

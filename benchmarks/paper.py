@@ -17,6 +17,7 @@ from deepaoa_ros.learning.sites import simulate_sites
 from deepaoa_ros.learning.training import Training
 
 PAPER = FrontEnd(Array.line(), 868e6)
+EXAMPLES = {"deepaoanet-cnn": 7_000_000, "deepaoanet-fc": 3_500_000}
 FIGURES = "paper_mae_deg", "paper_rmse_deg", "mean_error_deg", "count_right_percent"
 
 
@@ -37,8 +38,8 @@ def svr_scores(seen, tests):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--examples", type=int, default=2_600_000, help="for each network")
-    examples, rng = parser.parse_args().examples, np.random.default_rng(2027)
+    parser.add_argument("names", nargs="*", default=EXAMPLES, metavar="NETWORK", help=", ".join(EXAMPLES))
+    names, rng = parser.parse_args().names, np.random.default_rng(2027)
     data = simulate_sites(rng, PAPER, 5, 100)
     place = rng.random(len(data))  # 60% trains and 10% tests; the paper's 30% for validation decides nothing here
     seen = data.take(place < 0.6)
@@ -48,8 +49,8 @@ def main():
     for name in "deepaoanet", "music":
         show(name, [Scores.of(EstimatorChoice(name).make(PAPER), test) for test in tests])
     show("SVR, lone sources", svr_scores(Pool(seen).labelled(rng, 10_000), tests))
-    for name in "deepaoanet-cnn", "deepaoanet-fc":
-        model = Training(name, examples).fit(PAPER, None, seen)
+    for name in names:
+        model = Training(name, EXAMPLES[name]).fit(PAPER, None, seen)
         show(name, [Scores.of(from_model(PAPER, model), test) for test in tests])
 
 

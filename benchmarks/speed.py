@@ -1,31 +1,31 @@
 """CPU and memory of `deepaoa estimate`, beside KrakenSDR DoA's signal processing, in one run."""
 
-import subprocess
-import sys
 import tempfile
 import time
+import timeit
 import warnings
 from pathlib import Path
 
 import numpy as np
+from running import command_cost
 from scipy import signal
 from threadpoolctl import threadpool_limits
 
 from deepaoa_ros import offline
 from deepaoa_ros.dsp.array import Array, steering
 from deepaoa_ros.dsp.channel_filter import to_complex
+from deepaoa_ros.estimators.choice import EstimatorChoice
+from deepaoa_ros.offline.reader import Reader
 
-DEEPAOA = Path(sys.executable).with_name("deepaoa")
 RATE_HZ = 2.048e6
 OFFSET_HZ = 250e3
 KRAKEN_FRAME = 2**20
 SEED_S = 2  # simulated, then repeated to each length
-LENGTHS_S = (2, 30, 300)
 REPEATS = 3
 SCENE = f"{{transmitters: [{{azimuth_deg: 25}}], receiver: {{tuning_offset_hz: {-OFFSET_HZ}}}}}"
 
 
-def baseline_cpu(data_path):
+def baseline_cpu(data_path, num_channels):
     """Seconds for each second of signal. Turning the bytes into floats is left out, in its favour."""
     frames = to_complex(np.fromfile(data_path, np.uint8, 3 * KRAKEN_FRAME * 8).reshape(3, -1, 4, 2))
     frames = frames.swapaxes(1, 2).copy()
@@ -39,48 +39,63 @@ def baseline_cpu(data_path):
     began = time.process_time()
     for frame in frames:
         signal.welch(frame[1], RATE_HZ, "blackman", 4096, noverlap=0, detrend=False, return_onesided=False)
-        channel = signal.decimate(frame, 16, ftype=band_pass) * mixer
-        noise_vectors = np.linalg.eigh(channel @ channel.conj().T)[1][:, :-1]
-        peak_deg = np.linalg.norm(scan.conj() @ noise_vectors, axis=1).argmin()
+        for _ in range(num_channels):
+            channel = signal.decimate(frame, 16, ftype=band_pass) * mixer
+            noise_vectors = np.linalg.eigh(channel @ channel.conj().T)[1][:, :-1]
+            peak_deg = np.linalg.norm(scan.conj() @ noise_vectors, axis=1).argmin()
     elapsed = time.process_time() - began
     assert peak_deg in (25, 155)
     return elapsed / (len(frames) * KRAKEN_FRAME / RATE_HZ)
 
 
-def command_cost(*arguments):
-    """CPU seconds of all threads, start-up included, and peak memory in MB."""
-    # A small go-between, because a child's peak memory starts from its parent's.
-    measure = (
-        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True); "
-        "use = resource.getrusage(resource.RUSAGE_CHILDREN); print(use.ru_utime + use.ru_stime, use.ru_maxrss / 1024)"
-    )
-    return tuple(map(float, subprocess.check_output([sys.executable, "-c", measure, DEEPAOA, *arguments]).split()))
-
-
-def library_cpu(path):
+def library_cpu(path, frequencies_hz):
     began = time.process_time()
-    assert sum(1 for _ in offline.estimate(path, frequency_hz=868e6))
+    assert sum(1 for _ in offline.estimate(path, frequency_hz=frequencies_hz))
     return time.process_time() - began
+
+
+def throughput(folder):
+    path, scene = Path(folder, "a.sigmf-data"), Path(folder, "scene.yaml")
+    scene.write_text(SCENE)
+    command_cost("simulate", path, "--scene", scene, "--duration", SEED_S)
+    seed = path.read_bytes()
+    print("| | Channels | Recording, s | CPU, ms a second | Share of the baseline | Peak MB |\n" + "|---" * 6 + "|")
+    for count, lengths_s in (1, (30, 300)), (8, (100,)):
+        with threadpool_limits(1):
+            baseline = min(baseline_cpu(path, count) for _ in range(REPEATS))
+        print(f"| Baseline | {count} | | {1e3 * baseline:.0f} | 1 | |")
+        frequencies_hz = [868e6 + 130e3 * step for step in (0, 1, 2, 3, -1, -3, -4, -5)[:count]]
+        for length_s in lengths_s:
+            with path.open("wb") as file:
+                file.writelines([seed] * (length_s // SEED_S))
+            arguments = "estimate", path, "--frequency", ",".join(map(str, frequencies_hz))
+            _, command, megabytes = min(command_cost(*arguments) for _ in range(REPEATS))
+            library = min(library_cpu(path, frequencies_hz) for _ in range(REPEATS))
+            for name, cpu, memory in ("`deepaoa estimate`", command, f"{megabytes:.0f}"), ("Library", library, ""):
+                rate = cpu / length_s
+                print(f"| {name} | {count} | {length_s} | {1e3 * rate:.1f} | 1/{baseline / rate:.1f} | {memory} |")
+    path.write_bytes(seed)
+    for arguments in ["--help"], ["estimate", path, "--frequency", "868e6"]:
+        print(f"deepaoa {arguments[0]}: {min(command_cost(*arguments)[0] for _ in range(REPEATS)):.2f} s")
+    return next(frame for _, frame in Reader(frequency_hz=868e6).covariances(path) if frame.detected)
+
+
+def inference(frame):
+    import tensorflow as tf
+
+    from deepaoa_ros.learning import paper
+
+    features = np.random.default_rng(0).random((2, 4, 4, 8), np.float32)
+    theirs, row = tf.function(paper.build("fc", features)), tf.constant(features[:1])
+    ours = EstimatorChoice().make(frame.front_end)
+    calls = lambda: theirs(row), lambda: ours.estimate([frame])
+    theirs_ms, ours_ms = (min(timeit.repeat(call, number=200, repeat=5)) * 5 for call in calls)
+    print(f"One inference: {ours_ms:.3f} ms, against {theirs_ms:.3f} ms for DeepAoANet-FC: 1/{theirs_ms / ours_ms:.1f}")
 
 
 def main():
     with tempfile.TemporaryDirectory() as folder:
-        path, scene = Path(folder, "a.sigmf-data"), Path(folder, "scene.yaml")
-        scene.write_text(SCENE)
-        command_cost("simulate", path, "--scene", scene, "--duration", str(SEED_S))
-        with threadpool_limits(1):
-            baseline = min(baseline_cpu(path) for _ in range(REPEATS))
-        print("| | Recording, s | CPU, ms a second | Share of the baseline | Peak memory, MB |\n|---|---|---|---|---|")
-        print(f"| Baseline | | {1e3 * baseline:.0f} | 1 | |")
-        seed = path.read_bytes()
-        for length_s in LENGTHS_S:
-            with path.open("wb") as file:
-                file.writelines([seed] * (length_s // SEED_S))
-            command, megabytes = min(command_cost("estimate", path, "--frequency", "868e6") for _ in range(REPEATS))
-            library = min(library_cpu(path) for _ in range(REPEATS))
-            for name, cpu, memory in ("`deepaoa estimate`", command, f"{megabytes:.0f}"), ("Library", library, ""):
-                rate = cpu / length_s
-                print(f"| {name} | {length_s} | {1e3 * rate:.1f} | 1/{baseline / rate:.1f} | {memory} |")
+        inference(throughput(folder))
 
 
 if __name__ == "__main__":

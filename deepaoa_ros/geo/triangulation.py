@@ -20,6 +20,7 @@ SHARES = np.array([0.05, 0.2, 0.5, 0.9])  # of spots that might agree with one t
 MARGIN = 2.0  # of log likelihood, over a rival that uses the same bearings
 FARTHER = 3.0
 LEAST_PARALLAX = 3.0
+PARALLAX_PER_SPOT = 0.25  # with few spots, chance has few ways to fake any
 NUM_STEPS = 12
 LEAST_REPEATING = 0.15  # of a spot's variance, which no number of bearings averages away
 MAX_SCALE = 4.0
@@ -127,12 +128,13 @@ def _search(rays: Rays, rng: np.random.Generator, least_scale: float, threshold:
     share = min(1, max(NUM_JUDGES / len(rays.rows), 16 / rays.num_spots))
     judges = np.flatnonzero(rng.permutation(rays.num_spots)[rays.spots] < share * rays.num_spots)
     scores = rays.evidence(targets, np.maximum(np.sqrt(rays.variances), SEARCH_SIGMA), judges).sum(axis=2).max(axis=0)
-    if scores.max() < 0:
+    if scores.max() < threshold / 2:
         return SCATTERED
     fit = _refine(rays, targets[scores.argmax()], least_scale)
     if fit.beyond_chance < threshold - 1e-3 or not (fit.chances > 0.5).any():
         return SCATTERED
-    if fit.parallax < LEAST_PARALLAX or not np.linalg.eigvalsh(fit.information)[0] > fit.range_m**-2:
+    least = min(LEAST_PARALLAX, PARALLAX_PER_SPOT * rays.num_spots)
+    if fit.parallax < least or not np.linalg.eigvalsh(fit.information)[0] > fit.range_m**-2:
         return PARALLEL
 
     def distances(others: np.ndarray) -> np.ndarray:
