@@ -23,6 +23,7 @@ def long_run(folder, minutes):
     with listening() as wait, graph("record", "source:=sim", f"output:={folder}/bag") as process:
         for minute in range(minutes):
             wait(60)
+            assert process.poll() is None, "the graph has stopped"
             if minute in (0, minutes // 6, minutes // 2, minutes - 1):
                 sizes = {name: round(memory_mb(pid, "Anonymous"), 1) for name, pid in nodes_of(process).items()}
                 print(f"Private MB after {minute + 1} min: {sizes}", flush=True)

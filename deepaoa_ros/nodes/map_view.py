@@ -79,10 +79,10 @@ class MapView:
         paths = [[plan(fix.latitude_deg, fix.longitude_deg) for fix in station.path] for station in stations]
         places = [plan(t.position.latitude_deg, t.position.longitude_deg) for t in transmitters]
         span_m = max(LEAST_SPAN_M, float(np.ptp(np.concatenate([*paths, np.reshape(places, (-1, 2))]), axis=0).max()))
-        width_m = span_m / 300
+        width_m = span_m / 180
 
         def caption(text: str, x: float, y: float) -> Marker:
-            return markers.text(text, Point(x=x, y=y - span_m / 20), span_m / 35)
+            return markers.text(text, Point(x=x, y=y - span_m / 6), span_m / 18)
 
         for index, (station, path) in enumerate(zip(stations, paths, strict=True)):
             paint, name = partial(markers.paint, index=index, opacity=1.0), station.name or "/"

@@ -79,8 +79,11 @@ class Page(BaseNode):
                 view.spectrum = time.monotonic() + FRESH_S + lasts_s, shown_db.round(1).tolist()
 
     def _on_report(self, message: DiagnosticArray) -> None:
+        home = self.get_namespace().rstrip("/")
         for status in message.status:
-            if status.name.startswith(f"{self.get_namespace().rstrip('/')}/"):
+            # A station's own locator has only that station's bearings, so its news would mislead.
+            is_partial = status.name.endswith("/locator") and status.name != f"{home}/locator"
+            if status.name.startswith(f"{home}/") and not is_partial:
                 coverage = "".join(pair.value for pair in status.values if pair.key == "coverage")
                 with self._server.lock:
                     self._board.report(status.name, status.level[0], status.message, coverage)

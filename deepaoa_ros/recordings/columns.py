@@ -3,6 +3,7 @@
 import csv
 import logging
 import re
+import unicodedata
 from collections.abc import Callable, Iterator, Mapping
 from itertools import islice
 from pathlib import Path
@@ -29,7 +30,7 @@ def number(limit: float = 1e30, least: float | None = None) -> Callable[[str], f
         try:
             value = float(cell)
         except ValueError:
-            value = float(cell.translate(PLAIN))
+            value = float(unicodedata.normalize("NFKC", cell).translate(PLAIN))
         if not low <= value <= limit:
             raise ValueError(cell)
         return value
@@ -54,32 +55,34 @@ def read_columns(path: Path, required: Parsers, optional: Parsers | None = None)
         separator, names = _find_header(path, islice(lines, MAX_TITLE_LINES), required)
         parsers = {**required, **(optional or {})}
         plan = [
-            (names.index(name) if name in names else -1, parse, name in required) for name, parse in parsers.items()
+            (name, names.index(name), parse) if name in names else (name, -1, parse) for name, parse in parsers.items()
         ]
-        num_rows = num_damaged = first_damaged = 0
+        num_rows, num_damaged, first_damage = 0, 0, ""
         for line_number, line in lines:
             if line.strip(separator + '" \t\n')[:1] in ("", "#"):
                 continue
+            name, row = "", []
             try:
                 cells = _split(line, separator)
                 if any(map(str.strip, cells[len(names) :])):
-                    raise ValueError("too many cells")
+                    raise ValueError
                 cells += [""] * (len(names) + 1 - len(cells))
-                row = [parse(cells[at]) if is_needed or cells[at].strip() else None for at, parse, is_needed in plan]
+                for name, at, parse in plan:
+                    row.append(parse(cells[at]) if name in required or cells[at].strip() else None)
             except (ValueError, csv.Error):
                 if _names(line, separator) != names:  # where tables were joined
-                    num_damaged, first_damaged = num_damaged + 1, first_damaged or line_number
+                    damage = f"{cells[at][:30]!r} for {name}" if name else "more cells than the header"
+                    num_damaged, first_damage = num_damaged + 1, first_damage or f"line {line_number} has {damage}"
                 continue
             if (num_rows := num_rows + 1) > MAX_ROWS:
                 raise InputError(f"{path} has over {MAX_ROWS:,} rows, which is the limit.")
             yield row
-    causes = f"a cell too many, or no usable {' or '.join(parsers)}"
     if num_damaged > num_rows:
-        raise InputError(f"Most rows of {path} can't be read, the first at line {first_damaged}: {causes}.")
+        raise InputError(f"Most rows of {path} can't be read: {first_damage}.")
     if not num_rows:
         raise InputError(f"{path} has no rows under its header.")
     if num_damaged:
-        log.warning("Skipped %d rows of %s with %s, the first at line %d.", num_damaged, path, causes, first_damaged)
+        log.warning("Skipped %d of the %d rows in %s: %s.", num_damaged, num_damaged + num_rows, path, first_damage)
 
 
 def as_cell(value: object) -> object:

@@ -91,7 +91,7 @@ class Board:
             "LOCATION/LONGITUDE": fix.longitude_deg if fix else 0.0,
             "LOCATION/HEADING": round(math.degrees(heading.heading), 2) if heading else 0.0,
             "DOA": round(math.degrees(bearing.azimuth), 2) % 360,
-            "PWR": round(max(0.0, float(np.nan_to_num(bearing.snr_db))), 1),
+            "PWR": round(100 + float(np.nan_to_num(bearing.snr_db)), 1),
             "CONF": max(0, round(confidence)),
         }
         groups = {"": root, "LOCATION": ElementTree.SubElement(root, "LOCATION")}
