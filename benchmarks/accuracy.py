@@ -1,9 +1,13 @@
 """Mean absolute error of the default network beside the classical estimators, on simulated scenes."""
 
 import argparse
+import tempfile
+from itertools import product
+from pathlib import Path
 
 import numpy as np
 
+from deepaoa_ros import offline
 from deepaoa_ros.dsp.array import SPEED_OF_LIGHT_M_S, Array
 from deepaoa_ros.dsp.frames import FrontEnd
 from deepaoa_ros.estimators.choice import EstimatorChoice
@@ -11,7 +15,10 @@ from deepaoa_ros.estimators.manifold import Manifold
 from deepaoa_ros.estimators.subspace import Subspaces
 from deepaoa_ros.geo.angles import wrap
 from deepaoa_ros.learning.scoring import Scores
+from deepaoa_ros.recordings.simulated import record
 from deepaoa_ros.sim.covariances import draw_azimuths, draw_sample_covariances, draw_signatures, expected_covariances
+from deepaoa_ros.sim.radio import SimulatedRadio
+from deepaoa_ros.sim.scene import Reflection, Scene, Transmitter
 from deepaoa_ros.sim.waveforms import complex_normal
 
 SAMPLES = 4096
@@ -65,6 +72,20 @@ def compare(title, size, make, elements, spacings, scenes, counts=(1, 2), snrs_d
     print(f"| {title} | {error:.2f} | {' | '.join(cells)} | {counted:.1f} | {covered:.1f} |", flush=True)
 
 
+def off_centre():
+    """From IQ, through the channel filter and the detector."""
+    errors = {0.0: [], 100e3: []}
+    with tempfile.TemporaryDirectory() as folder:
+        for seed, offset_hz in product(range(40), errors):
+            rng, path = np.random.default_rng(seed), Path(folder, f"{seed}_{offset_hz:.0f}")
+            echo = Reflection(rng.uniform(-180, 180), -15, rng.uniform(0, 360))
+            sender = Transmitter(rng.uniform(-70, 70), snr_db=10, offset_hz=offset_hz, reflections=(echo,))
+            record(path, SimulatedRadio(Scene((sender,)), Array.line(), 868e6, rng), 0.2)
+            found = offline.estimate(path, bandwidth_hz=400e3)
+            errors[offset_hz] += [abs(np.degrees(m.bearings[0].azimuth) - sender.azimuth_deg) for m in found]
+    print("LoRa in a 400 kHz channel: {:.2f} centred, {:.2f} at 100 kHz off.".format(*map(np.mean, errors.values())))
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--size", type=int, default=300, help="frames for each spacing, scene and count")
@@ -79,6 +100,7 @@ def main():
     for name, make, elements in ("Line", Array.line, 5), ("Circle", circle, 4), ("Circle", circle, 5):
         compare(f"{name} of {elements}, clean", size, make, elements, SPACINGS, ["clean"])
         compare(f"{name} of {elements}, imperfect", size, make, elements, SPACINGS, IMPERFECT)
+    off_centre()
 
 
 if __name__ == "__main__":

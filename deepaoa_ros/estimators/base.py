@@ -31,7 +31,7 @@ class Estimator:
         self.scan, self._whitener = Scan(self.manifold), calibration.whitener if calibration else None
         self._least_sigmas = self._find_aliases()
         if calibration:
-            unknown = calibration.at(self.scan.azimuths, calibration.least_sigmas)
+            unknown = calibration.at(self.scan.azimuths, calibration.least_sigmas.clip(calibration.usual_sigma))
             self._least_sigmas = np.maximum(self._least_sigmas, unknown)
 
     def condition(self, frames: Sequence[Covariance]) -> Subspaces:

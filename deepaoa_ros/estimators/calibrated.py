@@ -1,5 +1,7 @@
 """The default estimator for a calibrated array."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from deepaoa_ros.dsp.frames import FrontEnd
@@ -22,7 +24,7 @@ class Calibrated(MaximumLikelihood):
     name = "calibrated"
 
     def __init__(self, front_end: FrontEnd, calibration: Calibration) -> None:
-        super().__init__(front_end, calibration)
+        super().__init__(front_end, replace(calibration, usual_sigma=0.0))
         last_deg = 90 if self.manifold.is_line else 180
         self._grid = np.radians(np.arange(-last_deg + STEP_DEG / 2, last_deg, STEP_DEG))
         self._responses = self.manifold.respond(self._grid).conj().T / len(front_end.array) ** 0.5

@@ -18,6 +18,8 @@ from deepaoa_ros.estimators.manifold import Manifold
 
 FORMAT_VERSION = 1
 GRID = np.radians(np.arange(-180.0, 180.0))
+TABLES = ("noise", "responses", "misfits", "least_sigmas")
+FIGURES = ("stretch", "usual_sigma", "summary")
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +32,7 @@ class Calibration:
     misfits: np.ndarray  # (360,): the share of a source's power that is expected to lie off its response
     least_sigmas: np.ndarray  # (360,)
     stretch: float = 1.0  # of standard deviations, so that they cover the errors on held-out angles
+    usual_sigma: float = 0.0  # of those errors, for estimators that take the response as exact
     summary: dict[str, Any] = field(default_factory=dict)
 
     @cached_property
@@ -56,23 +59,28 @@ class Calibration:
     def to_json(self) -> dict[str, Any]:
         """Complex numbers are real, imaginary pairs."""
         tables = {name: getattr(self, name).view(float).tolist() for name in TABLES}
-        return {"coverage": asdict(self.coverage), "stretch": self.stretch, "summary": self.summary, **tables}
+        return {"coverage": asdict(self.coverage), **tables} | {name: getattr(self, name) for name in FIGURES}
 
     @classmethod
     def of_json(cls, content: dict[str, Any]) -> Calibration:
         """Raises ValueError for one that makes no sense."""
-        coverage, stretch = Coverage.of_json(content["coverage"]), float(content["stretch"])
+        coverage = Coverage.of_json(content["coverage"])
+        stretch, usual_sigma, summary = (
+            float(content["stretch"]),
+            float(content["usual_sigma"]),
+            dict(content["summary"]),
+        )
         noise, responses, misfits, sigmas = tables = [np.array(content[name], float) for name in TABLES]
         size, rows = 2 * len(coverage.shape), len(GRID)
         if [table.shape for table in tables] != [(size // 2, size), (rows, size), (rows,), (rows,)]:
             raise ValueError("wrong shapes")
-        if not all((abs(table) < 1e30).all() for table in tables) or not 1 <= stretch < 1e6:
+        if not all((abs(table) < 1e30).all() for table in tables) or not (1 <= stretch < 1e6 and 0 <= usual_sigma < 7):
             raise ValueError("not finite")
         if misfits.min() <= 0 or not responses.any(axis=1).all():
             raise ValueError("no response")
         whitener(noise.view(complex))
         return cls(
-            coverage, noise.view(complex), responses.view(complex), misfits, sigmas, stretch, dict(content["summary"])
+            coverage, noise.view(complex), responses.view(complex), misfits, sigmas, stretch, usual_sigma, summary
         )
 
     def save(self, path: Path) -> None:
@@ -82,6 +90,3 @@ class Calibration:
     def load(cls, path: Path) -> Calibration:
         with archive.reading(path, "calibration", FORMAT_VERSION) as (description, _):
             return cls.of_json(description)
-
-
-TABLES = ("noise", "responses", "misfits", "least_sigmas")

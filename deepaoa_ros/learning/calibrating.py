@@ -39,17 +39,17 @@ NUM_FOLDS = 6  # with fewer, the gaps in each fit would be far wider than in the
 CLIPPING_LEVELS = 0.35, 2.0  # of a converter whose full scale is 1
 
 
-def check_spread(data: Labelled) -> None:
-    if (count := len(set(data.sectors[data.is_single].tolist()))) < LEAST_SECTORS:
+def check_spread(data: Labelled, least: int = LEAST_SECTORS) -> None:
+    if (count := len(set(data.sectors[data.is_single].tolist()))) < least:
         raise InputError(
             f"Learning takes a lone transmitter at {LEAST_SECTORS} or more angles 10 degrees apart, and the labels "
             f"have {count}: record more of the way round."
         )
 
 
-def calibrate(data: Labelled) -> Calibration:
+def calibrate(data: Labelled, least_sectors: int = LEAST_SECTORS) -> Calibration:
     """Fit to all the frames, with the error bars and the summary set by fits that each leave out angles."""
-    check_spread(data)
+    check_spread(data, least_sectors)
     data, parts = data.take(data.is_single), []
     for held in data.folds("angles", NUM_FOLDS):
         unseen = data.take(np.flatnonzero(held)[:: 1 + len(data) // MAX_SCORED])
@@ -66,7 +66,11 @@ def calibrate(data: Labelled) -> Calibration:
         "faults": _faults(data, calibration.summary["scale"] if is_trusted else 1),
     }
     return replace(
-        calibration, least_sigmas=np.maximum(calibration.least_sigmas, least), stretch=stretch, summary=summary
+        calibration,
+        least_sigmas=np.maximum(calibration.least_sigmas, least),
+        stretch=stretch,
+        usual_sigma=float(np.quantile(abs(scores.errors), 0.9)) / 1.645,
+        summary=summary,
     )
 
 

@@ -1,6 +1,7 @@
 """The default network's training loop. Every round draws fresh examples, so none is seen twice."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import keras
 import numpy as np
@@ -16,6 +17,7 @@ from deepaoa_ros.estimators.subspace import Subspaces
 from deepaoa_ros.learning import network
 from deepaoa_ros.learning.augmentation import Pool
 from deepaoa_ros.learning.scenes import Examples, draw_examples
+from deepaoa_ros.sim.waveforms import complex_normal
 
 BATCH = 2048
 ROUND = 16 * BATCH
@@ -59,8 +61,14 @@ def at_site(front_end: FrontEnd, calibration: Calibration, pool: Pool | None) ->
         return Examples(subspaces, batch.azimuths)
 
     def draw(rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+        def roughly(azimuths: np.ndarray) -> np.ndarray:
+            """Off by as much as the calibration may be."""
+            responses, sizes = manifold.respond(azimuths), calibration.at(azimuths, calibration.misfits) ** 0.5
+            return responses + (sizes * rng.random(azimuths.shape))[..., None] * complex_normal(rng, *responses.shape)
+
+        site = replace(manifold, respond=roughly)
         parts = [recorded(rng, pool)] if pool else []
-        parts += [draw_examples(rng, size, front_end.positions, manifold) for _ in range(NUM_PARTS - len(parts))]
+        parts += [draw_examples(rng, size, front_end.positions, site) for _ in range(NUM_PARTS - len(parts))]
         return _shuffled(rng, [encode(codec, examples) for examples in parts])
 
     return draw

@@ -14,7 +14,7 @@ from deepaoa_ros.estimators.choice import SHIPPED, from_model, load_shipped
 from deepaoa_ros.estimators.coverage import Coverage, describe
 from deepaoa_ros.estimators.model_file import Model
 from deepaoa_ros.learning.augmentation import Pool
-from deepaoa_ros.learning.calibrating import calibrate, check_spread, fit
+from deepaoa_ros.learning.calibrating import calibrate, check_spread
 from deepaoa_ros.learning.extras import need
 from deepaoa_ros.learning.scoring import Scores
 from deepaoa_ros.learning.sites import simulate_sites
@@ -42,7 +42,7 @@ class Training:
         check_spread(data)
         held = data.folds(self.hold_out, 6)[1]
         seen = data.take(~held & data.is_single)
-        model = self.fit(data.front_end, fit(seen), seen)
+        model = self.fit(data.front_end, calibrate(seen, 2), seen)
         model = scored(model, data.take(np.flatnonzero(held)[:: 1 + held.sum() // NUM_SCORED]), self.hold_out)
         return replace(model, calibration=calibrate(data), training=model.training | {"data": data.describe()})
 
@@ -100,7 +100,7 @@ class Training:
         return model
 
     def _fit_paper(self, coverage: Coverage, calibration: Calibration | None, data: Labelled) -> Model:
-        check_spread(data)
+        check_spread(data, 2)
         from deepaoa_ros.learning import export, fitting, paper
 
         rng, pool = fitting.make_repeatable(self.seed), Pool(data)

@@ -14,10 +14,12 @@ from typing import Any
 import rclpy
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
+from rclpy.clock import Clock, ClockType
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 from rclpy.signals import SignalHandlerOptions
+from rclpy.timer import Timer
 from std_srvs.srv import Trigger
 from threadpoolctl import threadpool_limits
 
@@ -65,6 +67,10 @@ class BaseNode(Node):
         self.add_on_set_parameters_callback(self._on_parameters)
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
         self.create_timer(1.0, self._report)
+
+    def create_timer(self, period_s: float, callback: Callable[[], object]) -> Timer:  # type: ignore[override]
+        """On the system's clock, a step back would stop it for as long."""
+        return super().create_timer(period_s, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
     def start(self) -> None:
         """Called once the node is built."""

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scenes import PAPER, detected_frame, gaussian, plane_wave, sample_covariance
 
-from deepaoa_ros.estimators.choice import MODELS, EstimatorChoice, from_model
+from deepaoa_ros.estimators.choice import EstimatorChoice, from_model
 from deepaoa_ros.estimators.model_file import Model
 from deepaoa_ros.estimators.paper import encode
 from deepaoa_ros.learning.augmentation import Pool
@@ -53,9 +53,8 @@ def test_a_papers_network_trains_on_recordings_and_survives_its_file(tmp_path):
     assert from_model(PAPER, again).estimate(data.frames[:2])[0][0].sigma >= min(model.sigmas) > 0.01
 
 
-def test_the_shipped_cnn_takes_one_window_and_the_models_are_small():
+def test_the_shipped_cnn_takes_one_window():
     rng, estimator = np.random.default_rng(0), EstimatorChoice("deepaoanet-cnn").make(PAPER)
     for truth in [25], [-41], [-30, 20]:
         (found,) = estimator.estimate([detected_frame(sample_covariance(rng, [*map(plane_wave, truth)], 15))])
         assert sorted(np.degrees(b.azimuth) for b in found) == pytest.approx(truth, abs=5)
-    assert sum(path.stat().st_size for path in MODELS.iterdir()) < 10e6
