@@ -23,11 +23,13 @@ class Manifold:
     def nominal(cls, positions: np.ndarray) -> Manifold:
         """Ideal elements at (M, 2), in wavelengths."""
         centred = positions - positions.mean(axis=0)
-        circle = Array.circle(len(positions), float(np.linalg.norm(centred[0]))).positions_m if centred[0].any() else 0
-        is_line = Array(tuple(map(tuple, centred.tolist()))).is_line
-        return cls(
-            partial(steering, centred), is_line, nearest_spacing(centred), np.allclose(centred, circle, atol=1e-3)
+        is_line, radius = Array(tuple(map(tuple, centred.tolist()))).is_line, float(np.linalg.norm(centred[0]))
+        is_circle = (
+            not is_line
+            and radius > 0
+            and np.allclose(centred, Array.circle(len(centred), radius).positions_m, atol=1e-3)
         )
+        return cls(partial(steering, centred), is_line, nearest_spacing(centred), is_circle)
 
     def fold(self, azimuths: np.ndarray) -> np.ndarray:
         """Each azimuth as it is reported: a line's are all in front."""

@@ -59,7 +59,7 @@ class Survey:
             new[COUNT], new[STAMP] = count, fix.stamp_ns
         self._rows[key] = new
         if len(self._rows) > self._capacity:
-            self._keep(self._random.sample(list(self._rows), self._capacity * 9 // 10))
+            self._keep(self._random.sample(list(self._rows), self._capacity * 3 // 4))
 
     def forget(self, before_ns: float) -> None:
         if len(recent := [key for key, row in self._rows.items() if row[STAMP] >= before_ns]) < len(self._rows):

@@ -26,7 +26,7 @@ def locate(*paths: str | Path) -> list[Transmitter]:
     for path in map(Path, paths):
         (_read_bag if is_bag(path) else _read_table)(path, locator)
     if not (transmitters := locator.update()):
-        log.warning("No position: %s%s", locator.reason[0].lower(), locator.reason[1:])
+        log.warning("There is no position. %s", locator.reason)
     return transmitters
 
 

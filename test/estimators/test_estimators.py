@@ -182,3 +182,10 @@ def test_the_spectrum_peaks_at_the_source_and_its_mirror_image():
         EstimatorChoice().make(PAPER),
     )
     assert sorted(np.argsort(spectrum)[-2:] - 180) == [30, 150] and spectrum.max() == 0
+
+
+def test_two_elements_are_enough_for_one_source():
+    front_end = FrontEnd(Array.line(2, 0.1), 868e6)
+    covariance = sample_covariance(np.random.default_rng(0), [plane_wave(20, front_end.array.positions_m)], 20)
+    [(bearing,)] = EstimatorChoice().make(front_end).estimate([detected_frame(covariance, front_end)])
+    assert np.degrees(bearing.azimuth) == pytest.approx(20, abs=1)

@@ -1,5 +1,6 @@
 import json
 import zipfile
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ from deepaoa_ros.errors import InputError
 from deepaoa_ros.estimators import archive, yagi
 from deepaoa_ros.estimators.pattern import GENERIC
 from deepaoa_ros.estimators.yagi_paper import PEAK, WELCH, resample
+from deepaoa_ros.geo.bearings import Bearing, Measurement
 from deepaoa_ros.learning import yagi_paper
 from deepaoa_ros.learning.yagi_evaluation import Trials
 from deepaoa_ros.offline.sweeps import Turns, read_turns
@@ -135,3 +137,15 @@ def test_any_table_is_read_or_refused(tmp_path_factory, pieces):
         assert all(np.isfinite(sweep.power_db).all() for _, sweep, _ in read_sweeps(path))
     except InputError as error:
         assert "line" in str(error)
+
+
+def test_a_labelled_bag_trains_and_shows_its_drift(tmp_path, deepaoa, ros):
+    from bags import write_bag
+
+    turns, contents = simulated(Rig(drift_deg=0.5), 2, 20), []
+    for index, (sweep, azimuth) in enumerate(zip(turns.sweeps, turns.azimuths, strict=True)):
+        label = Measurement(index * 10**10 + 10**9, 10**8, np.nan, "gps", (Bearing(azimuth, 0.01),))
+        contents += [("labels", label), ("yagi/sweep", replace(sweep, stamp_ns=index * 10**10, duration_ns=10**10))]
+    bags = write_bag(tmp_path / "a", contents[:40]), write_bag(tmp_path / "b", contents[40:])
+    assert float(deepaoa("yagi", "drift", *bags).output.split("=")[1]) == pytest.approx(0.5, abs=0.15)
+    assert "on 40 turns" in deepaoa("yagi", "train", *bags, "--output", tmp_path / "m").output

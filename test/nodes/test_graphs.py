@@ -80,7 +80,8 @@ def test_each_graph_has_a_launch_file_and_documented_arguments(graph):
     assert arguments_of(graph).keys() <= set(re.findall(r"`(\w+)`", (ROOT / "docs/nodes.md").read_text()))
 
 
-def test_the_rviz_file_uses_only_classes_and_keys_that_upstream_does(shared_data):
+@pytest.mark.parametrize("name", ["live", "map"])
+def test_the_rviz_files_use_only_classes_and_keys_that_upstream_does(shared_data, name):
     def vocabulary(item):
         if isinstance(item, dict):
             return set(item).union([item.get("Class", "")], *map(vocabulary, item.values()))
@@ -88,4 +89,4 @@ def test_the_rviz_file_uses_only_classes_and_keys_that_upstream_does(shared_data
 
     upstream = vocabulary([yaml.safe_load(p.read_text()) for p in (shared_data / "ros2_formats/rviz").glob("*.rviz")])
     axes = {"rviz_default_plugins/Axes", "Length", "Radius"}  # a stock display that neither of those files has
-    assert vocabulary(yaml.safe_load((ROOT / "rviz/live.rviz").read_text())) - axes <= upstream
+    assert vocabulary(yaml.safe_load((ROOT / f"rviz/{name}.rviz").read_text())) - axes <= upstream
