@@ -58,7 +58,7 @@ def _table(rows: list[list[str]]) -> str:
 
 
 def _figures(scores: Mapping[str, Scores]) -> Iterator[str]:
-    shares, reaches = np.linspace(0, 100, 101), np.linspace(0, 4, 41)
+    shares, reaches = np.arange(100), np.linspace(0, 4, 41)
 
     def against(values: np.ndarray, step: float, own: Scores) -> tuple[np.ndarray, np.ndarray]:
         bins, places = np.unique(np.rint(values / step), return_inverse=True)
