@@ -3,6 +3,9 @@ BIN := .venv/bin
 # Python modules are installed editable. These are compiled or copied, so a change to one means installing again.
 BUILT := pyproject.toml setup.py CMakeLists.txt package.xml $(wildcard cmake/* config/* launch/*.py msg/* rviz/* srv/*)
 
+# Its comma would split a call's arguments.
+WITH_TESTS := '.[train,test]'
+
 export ROS_AUTOMATIC_DISCOVERY_RANGE = LOCALHOST
 
 .PHONY: demo install test lint bench models
@@ -34,7 +37,7 @@ models: .venv/has-train
 	$(call install,'.[train]',.venv/has-base $@)
 
 .venv/has-test: $(BUILT) | $(BIN)/pip
-	$(call install,'.[train,test]',.venv/has-base .venv/has-train $@)
+	$(call install,$(WITH_TESTS),.venv/has-base .venv/has-train $@)
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; assert sys.version_info >= (3, 11)' 2>/dev/null || $(call missing,Python 3.11 or later,python3)
