@@ -54,7 +54,7 @@ def main():
             "{transmitters: [{azimuth_deg: 25}], receiver: {tuning_offset_hz: 250000}}"
         )
         Path(folder, "radio.json").write_text("{}")
-        measure("Simulator, 4 x 2.048 MS/s", 30, "source:=sim", f"input:={folder}/scene.yaml")
+        measure("Simulator, 4 x 2.048 MS/s", 20, "source:=sim", f"input:={folder}/scene.yaml")
         path = os.pathsep.join(filter(None, [str(ROOT / "test/stand_ins"), os.getenv("PYTHONPATH")]))
         environment = os.environ | {"RADIO_STAND_IN": f"{folder}/radio.json", "PYTHONPATH": path}
         tuners = "source:=kraken", "spacing:=0.069", "sample_rate:=2.4e6"

@@ -10,7 +10,7 @@ from deepaoa_ros.geo.pose import Poses
 from deepaoa_ros.geo.survey import Sighting, Survey
 from deepaoa_ros.geo.triangulation import Position, locate
 
-LIVE_CAPACITY = 2000
+LIVE_CAPACITY = 1200
 MAX_CHANNELS = 64
 MAX_SIGMA = math.radians(60)  # a bearing any vaguer says nothing
 
