@@ -27,6 +27,12 @@ def stamp_ns(message):
 
 
 @pytest.mark.parametrize(("estimator", "method"), [("auto", "deepaoanet"), ("music", "music")])
+def prefix():
+    """The virtual environment, or colcon's folder."""
+    folders = [sys.prefix, *os.getenv("AMENT_PREFIX_PATH", "").split(":")]
+    return next(folder for folder in folders if Path(folder, "lib/deepaoa_ros").is_dir())
+
+
 def test_an_outside_subscriber_gets_bearings_within_a_degree(live, observer, tmp_path, estimator, method):
     (tmp_path / "scene.yaml").write_text("transmitters: [{azimuth_deg: 37, burst_s: 0.5, period_s: 0.8}]")
     bearings, spectra = observer.listen("bearings", "BearingArray"), observer.listen("spectrum", "Spectrum")
@@ -111,7 +117,7 @@ def test_killing_the_launcher_leaves_no_orphans(live, observer):
 @pytest.mark.parametrize("interrupts", [1, 2])
 def test_each_executable_exits_cleanly(start, observer, interrupts):
     arguments = "--ros-args", "-r", f"__ns:={observer.namespace}", "-p", "source:=sim"
-    nodes = {name: start(f"{sys.prefix}/lib/deepaoa_ros/{name}", *arguments) for name in (*NODES, "monitor")}
+    nodes = {name: start(f"{prefix()}/lib/deepaoa_ros/{name}", *arguments) for name in (*NODES, "monitor")}
     observer.until(
         lambda: all(observer.status(name)[0] == 0 for name in nodes) and observer.status("estimator")[2]["method"]
     )
@@ -123,7 +129,7 @@ def test_each_executable_exits_cleanly(start, observer, interrupts):
 
 
 def test_a_node_refuses_a_bad_parameter_in_one_sentence(start):
-    node = start(f"{sys.prefix}/lib/deepaoa_ros/receiver", "--ros-args", "-p", "bandwidth:=-5")
+    node = start(f"{prefix()}/lib/deepaoa_ros/receiver", "--ros-args", "-p", "bandwidth:=-5")
     assert node.wait() == 1 and node.errors == "bandwidth must be a number from 100 to 1e+08, not '-5'.\n"
 
 
