@@ -26,13 +26,13 @@ def stamp_ns(message):
     return message.header.stamp.sec * 10**9 + message.header.stamp.nanosec
 
 
-@pytest.mark.parametrize(("estimator", "method"), [("auto", "deepaoanet"), ("music", "music")])
 def prefix():
     """The virtual environment, or colcon's folder."""
     folders = [sys.prefix, *os.getenv("AMENT_PREFIX_PATH", "").split(":")]
     return next(folder for folder in folders if Path(folder, "lib/deepaoa_ros").is_dir())
 
 
+@pytest.mark.parametrize(("estimator", "method"), [("auto", "deepaoanet"), ("music", "music")])
 def test_an_outside_subscriber_gets_bearings_within_a_degree(live, observer, tmp_path, estimator, method):
     (tmp_path / "scene.yaml").write_text("transmitters: [{azimuth_deg: 37, burst_s: 0.5, period_s: 0.8}]")
     bearings, spectra = observer.listen("bearings", "BearingArray"), observer.listen("spectrum", "Spectrum")
