@@ -1,3 +1,5 @@
+import itertools
+import os
 import signal
 import subprocess
 import sys
@@ -6,6 +8,8 @@ import uuid
 from pathlib import Path
 
 import pytest
+
+DOMAINS = itertools.count(os.getpid())
 
 
 class Running:
@@ -87,7 +91,9 @@ class Observer:
 
 
 @pytest.fixture
-def observer(ros):
+def observer(ros, monkeypatch):
+    """In a domain of its own, so that no test inherits the shared memory of nodes that another has killed."""
+    monkeypatch.setenv("ROS_DOMAIN_ID", str(1 + next(DOMAINS) % 45))
     observer = Observer()
     yield observer
     observer.close()

@@ -15,12 +15,6 @@ SCENE = "{transmitters: [{azimuth_deg: 20}], receiver: {sample_rate_hz: 512e3, t
 
 
 @pytest.fixture
-def own_domain(monkeypatch):
-    """Fast DDS leaves wall-clock times in a domain's shared memory, and later tests must not inherit a false clock's."""
-    monkeypatch.setenv("ROS_DOMAIN_ID", str(46 + os.getpid() % 4))
-
-
-@pytest.fixture
 def recording(run, observer, tmp_path):
     (tmp_path / "scene.yaml").write_text(SCENE)
     heard = observer.listen("bearings", "BearingArray")
@@ -46,7 +40,7 @@ def test_each_node_comes_back_from_a_kill(recording, observer, tmp_path):
     assert graph.interrupt() == 0 and all(any(Bag(tmp_path / bag).read(["covariance"])) for bag in ("bag", "bag_2"))
 
 
-def test_steps_of_the_clock_stop_nothing(own_domain, recording, observer, tmp_path):
+def test_steps_of_the_clock_stop_nothing(recording, observer, tmp_path):
     source, library = Path(__file__).parents[1] / "stand_ins/stepped_clock.c", tmp_path / "clock.so"
     subprocess.run(["cc", "-shared", "-fPIC", source, "-o", library], check=True)
     offset = np.memmap(tmp_path / "offset", np.int64, "w+", shape=1)
