@@ -20,6 +20,12 @@ foreach(source IN LISTS sources)
   install(FILES ${source} DESTINATION ${PYTHON_INSTALL_DIR}/${folder})
 endforeach()
 
+option(BUILD_KERNELS "Off under pip, which compiles them itself" ON)
+if(BUILD_KERNELS)
+  add_custom_target(kernels ALL ${Python3_EXECUTABLE} ${PROJECT_SOURCE_DIR}/cmake/kernels.py)
+  install(DIRECTORY ${PROJECT_BINARY_DIR}/built/deepaoa_ros DESTINATION ${PYTHON_INSTALL_DIR})
+endif()
+
 function(install_executable name module destination)
   configure_file(cmake/executable.py.in executables/${name} @ONLY)
   install(PROGRAMS ${PROJECT_BINARY_DIR}/executables/${name} DESTINATION ${destination})

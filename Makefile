@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 # Python modules are installed editable. These are compiled or copied, so a change to one means installing again.
-BUILT := pyproject.toml setup.py CMakeLists.txt package.xml $(wildcard cmake/* config/* launch/*.py msg/* rviz/* srv/*)
+BUILT := pyproject.toml setup.py CMakeLists.txt package.xml $(wildcard cmake/*.* deepaoa_ros/kernels/*.py config/* launch/*.py msg/* rviz/* srv/*)
 
 # Its comma would split a call's arguments.
 WITH_TESTS := '.[train,test]'
@@ -49,7 +49,7 @@ missing = { echo "$(1) is missing: on Debian or Ubuntu, sudo apt install $(2)." 
 define install
 @command -v $(firstword $(CXX)) >/dev/null || $(call missing,A C++ compiler,build-essential)
 @test -f "$$($(BIN)/python -c 'import sysconfig; print(sysconfig.get_path("include"))')/Python.h" || $(call missing,Python.h,python3-dev)
-@echo "Installing into .venv and compiling the messages, which takes a minute or two." >&2
+@echo "Installing into .venv and compiling, which takes a minute or two." >&2
 @$(BIN)/pip install --quiet --disable-pip-version-check --editable $(1)
 @touch $(2)
 endef

@@ -1,10 +1,11 @@
-"""The pip route: drive the CMakeLists.txt that colcon uses, against the ROS wheels.
+"""The pip route: compile the kernels, and drive the CMakeLists.txt that colcon uses, against the ROS wheels.
 
 Where those wheels don't exist, only the library and the offline commands are installed.
 """
 
 import os
 import platform
+import runpy
 import shutil
 import subprocess
 import sys
@@ -22,10 +23,7 @@ SCRATCH = tempfile.TemporaryDirectory(prefix="deepaoa_ros-")
 
 
 class WithMessages(Distribution):
-    """A platform wheel with data, even when editable, though setuptools itself compiles nothing."""
-
-    def has_ext_modules(self):
-        return True
+    """A wheel with data, even when editable."""
 
     def has_data(self):
         return True
@@ -37,6 +35,7 @@ class BuildMessages(build_ext):
     def run(self):
         if not shutil.which(os.environ.get("CXX", "c++").split()[0]):
             sys.exit("The ROS messages need a C++ compiler: on Debian or Ubuntu, apt install build-essential.")
+        super().run()
         stage = self.stage()
         site_packages = next(stage.glob("lib/python*/site-packages"))
         ours = {site_packages / path.relative_to(ROOT) for path in (ROOT / "deepaoa_ros").rglob("*")}
@@ -51,6 +50,7 @@ class BuildMessages(build_ext):
         ros_prefix = str(Path(find_spec("rosidl_adapter").origin).parents[4])
         environment = os.environ | {"AMENT_PREFIX_PATH": ros_prefix, "CMAKE_PREFIX_PATH": ros_prefix}
         options = {
+            "BUILD_KERNELS": "OFF",
             "BUILD_TESTING": "OFF",
             "CMAKE_BUILD_TYPE": "Release",
             "CMAKE_INSTALL_MESSAGE": "NEVER",
@@ -69,6 +69,8 @@ setup(
     packages=find_packages(include=["deepaoa_ros", "deepaoa_ros.*"]),
     package_data={"deepaoa_ros": ["models/*.model", "devices/*.rules", "web/static/*"]},
     include_package_data=False,
+    ext_modules=runpy.run_path(ROOT / "cmake/kernels.py")["extensions"](SCRATCH.name),
+    options={"build_ext": {"parallel": os.cpu_count()}},
     data_files=[("share/deepaoa_ros", ["package.xml"])]  # setuptools skips data if this starts empty
     + [("share/deepaoa_ros/msg", [f"msg/{path.name}" for path in ROOT.glob("msg/*.msg")])] * (not HAS_ROS_WHEELS),
     **({"distclass": WithMessages, "cmdclass": {"build_ext": BuildMessages}} if HAS_ROS_WHEELS else {}),

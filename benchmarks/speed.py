@@ -12,9 +12,10 @@ from scipy import signal
 from threadpoolctl import threadpool_limits
 
 from deepaoa_ros import offline
-from deepaoa_ros.dsp.array import Array, steering
+from deepaoa_ros.dsp.array import Array
 from deepaoa_ros.dsp.channel_filter import to_complex
 from deepaoa_ros.estimators.choice import EstimatorChoice
+from deepaoa_ros.kernels.sources import steering
 from deepaoa_ros.offline.reader import Reader
 
 RATE_HZ = 2.048e6

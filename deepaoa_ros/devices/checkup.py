@@ -15,8 +15,9 @@ from deepaoa_ros.devices import tuners, usb
 from deepaoa_ros.devices.opening import NUM_TUNERS, open_source, request_of
 from deepaoa_ros.devices.serial_link import split_port
 from deepaoa_ros.dsp import wiring
-from deepaoa_ros.dsp.array import PAPER_FREQUENCY_HZ, SPEED_OF_LIGHT_M_S, ArrayOptions, nearest_spacing, steering
+from deepaoa_ros.dsp.array import PAPER_FREQUENCY_HZ, SPEED_OF_LIGHT_M_S, ArrayOptions, nearest_spacing
 from deepaoa_ros.errors import InputError
+from deepaoa_ros.kernels.sources import steering
 from deepaoa_ros.pipeline import DetectionStage
 
 RULES = Path(__file__).with_name("60-deepaoa.rules")

@@ -9,7 +9,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from deepaoa_ros.errors import InputError
 
@@ -18,12 +17,6 @@ MAX_ELEMENTS = 16
 PAPER_FREQUENCY_HZ = 868e6
 PAPER_SPACING_M = 0.069
 SAME_PLACE_M = 1e-4
-
-
-def steering(positions: np.ndarray, azimuths: ArrayLike) -> np.ndarray:
-    """Each element's response to plane waves: (..., M, 2) in wavelengths and (..., K) give (..., K, M)."""
-    directions = np.stack([np.cos(azimuths), np.sin(azimuths)], axis=-1)
-    return np.exp(2j * np.pi * (directions @ np.swapaxes(positions, -1, -2)))
 
 
 def nearest_spacing(positions: np.ndarray) -> float:

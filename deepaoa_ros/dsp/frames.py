@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from deepaoa_ros.dsp.array import Array
+from deepaoa_ros.kernels.matrices import mean_of
 
 NUM_WINDOWS = 8
 PAPER_BANDWIDTH_HZ = 125e3
@@ -98,12 +99,17 @@ class Covariance:
 
     @property
     def detected(self) -> bool:
-        return bool(self.active.any())
+        return bool(np.count_nonzero(self.active))
+
+    def judged(self, active: np.ndarray, noise: Noise | None = None) -> "Covariance":
+        """A copy with a detector's verdict. `dataclasses.replace` takes several times as long."""
+        measured = self.stamp_ns, self.sequence, self.duration_ns, self.front_end, self.windows
+        return Covariance(*measured, self.independent_samples, active, noise, self.clipped)
 
     def signal(self) -> tuple[np.ndarray, float]:
         """The covariance of the active windows, and the independent samples in them."""
-        held = self.windows[self.active]
-        return held.sum(axis=0) / len(held), self.independent_samples * len(held) / len(self.windows)
+        share = np.count_nonzero(self.active) / len(self.windows)
+        return mean_of(self.windows, self.active), self.independent_samples * share
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,8 +9,9 @@ from functools import cache
 import numpy as np
 from scipy import fft
 
-from deepaoa_ros.dsp.covariance import loaded, mean_outer, powers, whitener
+from deepaoa_ros.dsp.covariance import powers, whitener
 from deepaoa_ros.dsp.frames import IqFrame
+from deepaoa_ros.kernels.matrices import loaded, mean_outer
 
 EVIDENCE = 40.0  # the log of a likelihood ratio, which chance all but never reaches
 NUM_BINS = 64

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import fft
 
-from deepaoa_ros.dsp.covariance import equalise, mean_outer, powers
+from deepaoa_ros.dsp.covariance import equalise, powers
 from deepaoa_ros.dsp.frames import Correction
+from deepaoa_ros.kernels.matrices import mean_outer
 
 NUM_SAMPLES = 2**17
 NUM_BINS = 256

@@ -4,7 +4,7 @@ from itertools import combinations, permutations
 
 import numpy as np
 
-from deepaoa_ros.dsp.array import steering
+from deepaoa_ros.kernels.sources import steering
 
 MAX_PERMUTED = 7  # beyond so many elements, only swaps and the mirror order are tried
 GOOD_FIT = 0.8  # of the power that a plane wave explains

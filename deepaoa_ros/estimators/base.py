@@ -1,5 +1,6 @@
 """What every array estimator takes and gives, and the work that they share."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -10,10 +11,11 @@ from deepaoa_ros.estimators.manifold import Manifold, Scan
 from deepaoa_ros.estimators.subspace import Subspaces
 from deepaoa_ros.geo.angles import wrap
 from deepaoa_ros.geo.bearings import Bearing
+from deepaoa_ros.kernels.sources import power_shares
 
 # An element that is far too weak has an unknown phase too, and no one frame can show that. On real recordings
 # with such a fault, bearings are 30 to 65 degrees out.
-UNBALANCED_SIGMA = np.radians(45.0)
+UNBALANCED_SIGMA = math.radians(45.0)
 ALIAS_LIKENESS = 0.99
 FAINTEST_SHARE = 10 ** (-25 / 10)  # below this, a second source is the first one's distortion or a neighbour's skirts
 
@@ -49,27 +51,20 @@ class Estimator:
         """The bearings in each detected frame, strongest first. Many frames at once cost less than one by one."""
         subspaces = self.condition(frames)
         azimuths, sigmas = self._find(frames, subspaces)
-        present = ~np.isnan(azimuths)
-        azimuths = np.where(present, azimuths, 0.0)
         sigmas = np.maximum(sigmas, np.interp(azimuths, self.scan.azimuths, self._least_sigmas))
-        sigmas = np.maximum(sigmas, UNBALANCED_SIGMA * subspaces.unbalanced[:, None])
-        shares = self._shares(subspaces, azimuths, present)
-        present &= shares > FAINTEST_SHARE
-        snrs_db = 10 * np.log10(subspaces.snr[:, None] * shares)
-        rows, is_line = np.stack([snrs_db, azimuths, sigmas, present], axis=-1).tolist(), self.manifold.is_line
-        return [
-            tuple(Bearing(azimuth, sigma, snr_db, is_line) for snr_db, azimuth, sigma, there in row if there)
-            for row in (sorted(row, reverse=True) for row in rows)
-        ]
+        shares = power_shares(subspaces.covariances, subspaces.eigenvalues, self.manifold.respond(azimuths))
+        columns = shares, azimuths, sigmas, subspaces.snr, subspaces.unbalanced
+        return [self._bearings(*row) for row in zip(*(column.tolist() for column in columns), strict=True)]
 
-    def _shares(self, subspaces: Subspaces, azimuths: np.ndarray, present: np.ndarray) -> np.ndarray:
-        """Each source's share of the signal power, by least squares: (B, K)."""
-        waves = self.manifold.respond(azimuths) * present[..., None]
-        signal = subspaces.covariances - subspaces.eigenvalues[:, -1, None, None] * np.eye(waves.shape[2])
-        received = ((waves.conj() @ signal) * waves).sum(axis=-1).real
-        overlap = abs(waves.conj() @ waves.swapaxes(1, 2)) ** 2 + 1e-3 * np.eye(azimuths.shape[1])
-        power = np.maximum(np.linalg.solve(overlap, received[..., None])[..., 0], 1e-6 * subspaces.eigenvalues[:, :1])
-        return power / power.sum(axis=1, keepdims=True)
+    def _bearings(
+        self, shares: list[float], azimuths: list[float], sigmas: list[float], snr: float, unbalanced: bool
+    ) -> tuple[Bearing, ...]:
+        least_sigma = UNBALANCED_SIGMA * unbalanced
+        return tuple(
+            Bearing(azimuth, max(sigma, least_sigma), 10 * math.log10(snr * share), self.manifold.is_line)
+            for share, azimuth, sigma in sorted(zip(shares, azimuths, sigmas, strict=True), reverse=True)
+            if share > FAINTEST_SHARE and math.isfinite(azimuth + sigma)
+        )
 
     def _find_aliases(self) -> np.ndarray:
         """For each azimuth on the grid, the error to expect from other lobes that look the same to the array."""

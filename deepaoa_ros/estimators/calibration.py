@@ -52,9 +52,9 @@ class Calibration:
 
     @staticmethod
     def at(azimuths: np.ndarray, table: np.ndarray) -> np.ndarray:
-        rows, shares = np.divmod(np.degrees(azimuths) + 180, 1)
-        rows, shares = rows.astype(int), shares.reshape(shares.shape + (1,) * (table.ndim - 1))
-        return (1 - shares) * table[rows % len(table)] + shares * table[(rows + 1) % len(table)]
+        rows, shares = np.divmod(np.degrees(azimuths) + 180, 1)  # NaN gives NaN
+        rows, shares = np.fmax(rows % len(table), 0).astype(int), shares.reshape(shares.shape + (1,) * (table.ndim - 1))
+        return (1 - shares) * table[rows] + shares * table[(rows + 1) % len(table)]
 
     def to_json(self) -> dict[str, Any]:
         """Complex numbers are real, imaginary pairs."""

@@ -39,7 +39,7 @@ class Classical(Estimator, ABC):
 
     def _lowest(self, curves: np.ndarray, count: int) -> np.ndarray:
         dips = self.scan.dips(curves, count)
-        return np.where(dips.present, dips.azimuths, np.nan)
+        return np.where(dips.curvatures > 0, dips.azimuths, np.nan)
 
     def _weighted(self, subspaces: Subspaces, weights: np.ndarray) -> np.ndarray:
         """On the grid, the response's power along each eigenvector, times its weight (..., M), added up."""

@@ -8,8 +8,9 @@ from functools import partial
 
 import numpy as np
 
-from deepaoa_ros.dsp.array import Array, nearest_spacing, steering
+from deepaoa_ros.dsp.array import Array, nearest_spacing
 from deepaoa_ros.geo.angles import fold_to_front, wrap
+from deepaoa_ros.kernels.sources import find_dips, steering
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,8 +43,7 @@ class Dips:
 
     azimuths: np.ndarray
     depths: np.ndarray
-    curvatures: np.ndarray
-    present: np.ndarray  # false where a curve has too few
+    curvatures: np.ndarray  # zero where a curve has too few
 
 
 class Scan:
@@ -53,32 +53,19 @@ class Scan:
         last_deg = 90 + step_deg if manifold.is_line else 180
         self.azimuths = np.radians(np.arange(-(90 if manifold.is_line else 180) - step_deg, last_deg + 1, step_deg))
         self.responses = manifold.respond(self.azimuths)
-        self._manifold, self._step = manifold, np.radians(step_deg)
+        self._manifold = manifold
         self._outers = np.ascontiguousarray(flatten(outer(self.responses)).T)
 
     def power(self, flattened: np.ndarray) -> np.ndarray:
         """a^H X a at each point of the grid, for flattened Hermitian matrices X: (..., M M) gives (..., grid)."""
         rows = flattened.reshape(-1, flattened.shape[-1])
-        return (rows @ self._outers.astype(rows.dtype, copy=False)).reshape(*flattened.shape[:-1], -1)
+        return (rows @ self._outers).reshape(*flattened.shape[:-1], -1)
 
     def dips(self, curves: np.ndarray, count: int) -> Dips:
         """Each is refined between the grid's points, as a parabola."""
-        inner = curves[..., 1:-1]
-        candidates = np.where((inner <= curves[..., :-2]) & (inner < curves[..., 2:]), inner, np.inf)
-        candidates = candidates.reshape(-1, inner.shape[-1])
-        rows = np.arange(len(candidates))
-        picks, present = np.empty((len(rows), count), int), np.empty((len(rows), count), bool)
-        for order in range(count):  # cheaper than sorting
-            picks[:, order] = pick = candidates.argmin(axis=1)
-            present[:, order] = candidates[rows, pick] < np.inf
-            candidates[rows, pick] = np.inf
-        places = picks + rows[:, None] * curves.shape[-1]
-        before, lowest, after = curves.reshape(-1)[places + np.arange(3)[:, None, None]]
-        slopes = present * (after - before) / (2 * self._step)
-        curvatures = np.maximum((after + before - 2 * lowest) / self._step**2, 1e-12)
-        azimuths = self._manifold.fold(self.azimuths[picks + 1] - slopes / curvatures)
-        found = azimuths, lowest - slopes**2 / (2 * curvatures), curvatures, present
-        return Dips(*(part.reshape(*curves.shape[:-1], count) for part in found))
+        found = find_dips(curves.reshape(-1, curves.shape[-1]), self.azimuths, count)
+        found = found.reshape(3, *curves.shape[:-1], count)
+        return Dips(self._manifold.fold(found[0]), found[1], found[2])
 
 
 def outer(vectors: np.ndarray) -> np.ndarray:

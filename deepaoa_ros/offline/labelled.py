@@ -15,7 +15,6 @@ from typing import Any
 
 import numpy as np
 
-from deepaoa_ros.dsp.covariance import loaded
 from deepaoa_ros.dsp.frames import NUM_WINDOWS, Covariance, FrontEnd
 from deepaoa_ros.errors import InputError
 from deepaoa_ros.estimators.coverage import Coverage
@@ -23,6 +22,7 @@ from deepaoa_ros.estimators.features import MAX_SOURCES
 from deepaoa_ros.geo.angles import fold_to_front, wrap
 from deepaoa_ros.geo.bearings import Bearing, Measurement
 from deepaoa_ros.geo.label_index import LabelIndex
+from deepaoa_ros.kernels.matrices import loaded
 from deepaoa_ros.offline.reader import Progress, Reader
 from deepaoa_ros.recordings import sigmf
 from deepaoa_ros.recordings.bag_storage import is_bag

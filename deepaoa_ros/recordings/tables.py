@@ -12,8 +12,9 @@ from pathlib import Path
 import numpy as np
 
 from deepaoa_ros.dsp.array import MAX_ELEMENTS
-from deepaoa_ros.dsp.covariance import adjoint, equalise, loaded, powers
+from deepaoa_ros.dsp.covariance import adjoint, equalise, powers
 from deepaoa_ros.errors import InputError
+from deepaoa_ros.kernels.matrices import loaded
 from deepaoa_ros.recordings.columns import MAX_LINE_CHARACTERS, MAX_TITLE_LINES
 
 SUFFIXES = (".csv", ".tsv", ".txt")

@@ -4,10 +4,11 @@ import math
 
 import numpy as np
 
-from deepaoa_ros.dsp.array import Array, steering
+from deepaoa_ros.dsp.array import Array
 from deepaoa_ros.dsp.channel_filter import SCALES
 from deepaoa_ros.dsp.frames import PAPER_BANDWIDTH_HZ, Tuning
 from deepaoa_ros.errors import InputError
+from deepaoa_ros.kernels.sources import steering
 from deepaoa_ros.sim import waveforms
 from deepaoa_ros.sim.faults import draw_noise, draw_response
 from deepaoa_ros.sim.scene import Scene, Transmitter

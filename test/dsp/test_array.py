@@ -4,8 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scenes import LINE_M, plane_wave
 
-from deepaoa_ros.dsp.array import Array, ArrayOptions, steering
+from deepaoa_ros.dsp.array import Array, ArrayOptions
 from deepaoa_ros.errors import InputError
+from deepaoa_ros.kernels.sources import steering
 
 
 def test_the_default_line_has_channel_0_on_the_left():
