@@ -8,7 +8,7 @@ from setuptools import Distribution, Extension
 
 KERNELS = Path(__file__).resolve().parents[1] / "deepaoa_ros/kernels"
 DIRECTIVES = {"cdivision": True, "cpow": True, "infer_types": True, "initializedcheck": False}
-FLAGS = ["-O3", "-g0", "-fno-wrapv", "-fno-math-errno", "-fcx-limited-range"]
+FLAGS = ["-O3", "-g0", "-fno-wrapv", "-fno-strict-aliasing", "-fno-math-errno", "-fcx-limited-range"]
 # With these two, GCC would keep the filter's running sums in memory, which is five times slower.
 FLAGS += ["-fno-loop-unroll-and-jam", "-fno-tree-loop-distribute-patterns"]
 AVX2_FLAGS = ["-mavx2", "-mfma", "-mtune=skylake"]  # that tuning is also the faster on AMD's processors

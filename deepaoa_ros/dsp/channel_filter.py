@@ -8,14 +8,17 @@ import numpy as np
 from deepaoa_ros.dsp.frames import Correction
 from deepaoa_ros.dsp.low_pass import LowPass
 from deepaoa_ros.kernels import polyphase
+from deepaoa_ros.kernels.matrices import mean_outer
 
 # Each raw type's zero and full scale.
-SCALES = {"uint8": (127.5, 127.5), "int8": (0.0, 128.0), "int16": (0.0, 32768.0), "float32": (0.0, 1.0)}
+SCALES = {np.uint8: (127.5, 127.5), np.int8: (0.0, 128.0), np.int16: (0.0, 32768.0), np.float32: (0.0, 1.0)}
+FULL = 0.992  # 127 of 128: a sample beyond this is clipped
+NUM_PROBES = 512
 
 
 def to_complex(raw: np.ndarray) -> np.ndarray:
     """Raw (..., 2) samples as complex64 (...), with a full scale of 1."""
-    zero, full_scale = SCALES[raw.dtype.name]
+    zero, full_scale = SCALES[raw.dtype.type]
     pairs = (raw.astype(np.float32, order="C") - np.float32(zero)) / np.float32(full_scale)
     return pairs.view(np.complex64)[..., 0]
 
@@ -63,16 +66,18 @@ class ChannelFilter:
         `position` is the first sample's place in the stream, which keeps the phase continuous from call to call.
         """
         num_outputs = (len(raw) - self.overlap) // self.decimation
-        if len(self._taper) != num_outputs:
-            self._prepare(num_outputs)
-        if raw.flags.c_contiguous and not self._is_corrected:
+        is_together = raw.flags.c_contiguous and not self._is_corrected
+        lanes = raw[0].size if is_together else 2
+        if (self._mixer.shape[1], self._taper.shape[1]) != (num_outputs, num_outputs * lanes):
+            self._prepare(num_outputs, lanes)
+        if is_together:
             out, means = polyphase.decimate(raw.reshape(len(raw), -1), self._band_pass[0], self.decimation, self._taper)
         else:
             out, means = self._element_by_element(raw)
         # The means are taken before decimation, where no signal has yet aliased onto zero.
         offsets, gains = np.empty((2, *out.shape[:2]), np.complex64)
         offsets[:] = self._dc_gains * means
-        gains[:] = self._gains * np.exp(-2j * np.pi * position * self._offsets) / SCALES[raw.dtype.name][1]
+        gains[:] = self._gains * np.exp(-2j * np.pi * position * self._offsets) / SCALES[raw.dtype.type][1]
         polyphase.mix(out, offsets, gains, self._mixer)
         return out
 
@@ -84,11 +89,28 @@ class ChannelFilter:
         out, count = np.concatenate([part[0] for part in parts], axis=1), len(self._offsets)
         return out[:count] + 1j * out[count:] if self._is_corrected else out, np.concatenate([p[1] for p in parts])
 
-    def _prepare(self, num_outputs: int) -> None:
+    def _prepare(self, num_outputs: int, lanes: int) -> None:
         turns = self._offsets * self.decimation * np.arange(num_outputs)
         self._mixer = np.exp(-2j * np.pi * turns).astype(np.complex64)
         # A plain mean would let a strong neighbour leak in past the stop band.
         taper = np.hanning(num_outputs + 2)
-        slopes = np.gradient(taper) / self.decimation
-        with_slope = np.column_stack([taper - slopes * (self.decimation - 1) / 2, slopes])[1:-1]
+        with_slope = np.array([taper, np.gradient(taper) / self.decimation])[:, 1:-1].repeat(lanes, axis=1)
         self._taper = (with_slope / (taper.sum() * self.decimation)).astype(np.float32)
+
+
+class BandProbe:
+    """Measures the whole band, from a thin sample of it."""
+
+    def __init__(self, num_elements: int, correction: Correction | None = None) -> None:
+        self._weights = np.ones((num_elements, 1), np.complex64)
+        if correction:
+            times = np.arange(-2, 3) - correction.delays[:, None]
+            weights = np.sinc(times) * np.cos(np.pi * times / 6) * correction.gains[:, None]
+            self._weights = weights.astype(np.complex64)
+
+    def measure(self, raw: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The covariance of raw (time, M, 2) samples, and each element's clipped share."""
+        zero, full_scale = SCALES[raw.dtype.type]
+        limit = np.inf if raw.dtype.kind == "f" else FULL * full_scale
+        probes, clipped = polyphase.probe(raw, self._weights / full_scale, len(raw) // NUM_PROBES | 1, zero, limit)
+        return mean_outer(probes), clipped

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from deepaoa_ros.dsp.array import Array, ArrayOptions
-from deepaoa_ros.dsp.channel_filter import ChannelFilter, to_complex
+from deepaoa_ros.dsp.channel_filter import BandProbe, ChannelFilter
 from deepaoa_ros.dsp.frames import NUM_WINDOWS, PAPER_BANDWIDTH_HZ, Block, Correction, FrontEnd, IqFrame, Tuning
 from deepaoa_ros.errors import InputError
 
@@ -15,7 +15,6 @@ MIN_WINDOW_SAMPLES = 32
 MAX_FRAME_BYTES = 256 * 1024  # default DDS settings handle larger messages badly
 MAX_DECIMATION = 20_000
 MAX_CHANNELS = 16
-NUM_PROBES = 512  # raw samples a frame that are looked at for clipping and for the band's power
 
 
 class Channelizer:
@@ -77,7 +76,8 @@ class Channelizer:
         rate_hz, frequencies_hz = tuning.sample_rate_hz, self.frequencies_hz or [tuning.frequency_hz]
         bandwidth_hz = check_channels(frequencies_hz, self._bandwidth_hz, tuning)
         offsets_hz = [frequency_hz - tuning.frequency_hz for frequency_hz in frequencies_hz]
-        self._filter, self._correction = ChannelFilter(rate_hz, bandwidth_hz, offsets_hz, correction), correction
+        self._filter = ChannelFilter(rate_hz, bandwidth_hz, offsets_hz, correction)
+        self._probe = BandProbe(num_elements, correction)
         self._rate_hz, channel_rate_hz = rate_hz, rate_hz / self._filter.decimation
         self._front_ends = [
             FrontEnd(
@@ -106,7 +106,7 @@ class Channelizer:
         stamp_ns = self._clock[1] + round(since_clock * 1e9 / self._rate_hz)
         with np.errstate(invalid="ignore", over="ignore"):  # the detector counts and drops frames that aren't finite
             channels = self._filter.apply(raw, self._position)
-            band_covariance, clipped = _probe(raw, self._correction)
+        band_covariance, clipped = self._probe.measure(raw)
         self._pending, self._position = _split(self._pending, advance)[1], self._position + advance
 
         independent = channels.shape[2] * self._filter.independent_share
@@ -145,16 +145,3 @@ def check_channels(frequencies_hz: Sequence[float], bandwidth_hz: float | None, 
     if bandwidth_hz * MAX_DECIMATION < tuning.sample_rate_hz:
         raise InputError(f"The bandwidth must be at least {tuning.sample_rate_hz / MAX_DECIMATION:g} Hz at this rate.")
     return bandwidth_hz
-
-
-def _probe(raw: np.ndarray, correction: Correction | None) -> tuple[np.ndarray, np.ndarray]:
-    """The whole band's covariance and each element's clipped share, from a thin sample."""
-    step = len(raw) // NUM_PROBES | 1
-    probes = to_complex(raw[::step])
-    limit = np.inf if raw.dtype.kind == "f" else 0.992  # 127 of 128
-    at_limit = np.maximum(abs(probes.real), abs(probes.imag)) > limit
-    if correction:
-        times = np.arange(-2, 3)[:, None] - correction.delays
-        weights = (np.sinc(times) * np.cos(np.pi * times / 6) * correction.gains).astype(np.complex64)
-        probes = np.sum([to_complex(raw[tap : tap - len(weights) : step]) * row for tap, row in enumerate(weights)], 0)
-    return probes.T @ probes.conj() / len(probes), at_limit.mean(axis=0)

@@ -85,7 +85,7 @@ class AdaptiveDetector:
     def _is_leakage(self, held: np.ndarray, frame: Covariance, band_covariance: np.ndarray) -> bool:
         """Whether a far stronger signal elsewhere in the band, from the same direction, explains these windows."""
         covariance, share = mean_of(held), len(held) / len(frame.windows)
-        if band_covariance.trace().real < 20 * covariance.trace().real:  # nothing is that strong
+        if sum(powers(band_covariance).tolist()) < 20 * sum(powers(covariance).tolist()):  # nothing is that strong
             return False
         size, samples = len(covariance), share * frame.independent_samples
         if self._noise is None:

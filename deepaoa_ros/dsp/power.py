@@ -5,7 +5,7 @@ from collections import deque
 import numpy as np
 from scipy import fft
 
-from deepaoa_ros.dsp.channel_filter import ChannelFilter, to_complex
+from deepaoa_ros.dsp.channel_filter import FULL, ChannelFilter, to_complex
 from deepaoa_ros.dsp.channelizer import check_channels
 from deepaoa_ros.dsp.frames import Block, Tuning
 from deepaoa_ros.dsp.health import CLIPPED_SHARE
@@ -37,7 +37,7 @@ class PowerMeter:
         samples = to_complex(block.samples[: len(block.samples) // FFT_SIZE * FFT_SIZE, 0]).reshape(-1, FFT_SIZE)
         if not len(samples):
             return None
-        self.clips = bool(np.mean(abs(samples[:, ::16].real) > 0.992) > CLIPPED_SHARE)
+        self.clips = bool(np.mean(abs(samples[:, ::16].real) > FULL) > CLIPPED_SHARE)
         spectra = abs(fft.fft(samples * self._window, overwrite_x=True)) ** 2
         # The median of a mean of n exponentials lies a third of one below it.
         self._floors.append(np.median(spectra.mean(axis=0)) / (1 - 1 / (3 * len(spectra))) * self._weights.sum())

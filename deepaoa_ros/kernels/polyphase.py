@@ -4,10 +4,8 @@
 import cython
 import numpy as np
 from cython import Py_ssize_t as Index
-from cython.cimports.libc.string import memcpy
 
 Raw = cython.fused_type(cython.uchar, cython.schar, cython.short, cython.float)
-Row = cython.typedef(cython.float[::1])
 Floats = cython.typedef(cython.float[:, ::1])
 Complexes = cython.typedef(cython.floatcomplex[:, ::1])
 Indices = cython.typedef(Index[::1])
@@ -19,54 +17,68 @@ def decimate(raw: cython.const[Raw][:, ::1], taps: Complexes, step: Index, taper
     """Every `step`th output of filters (F, T) on samples (time, lanes), as (F, M, N), and each element's mean, (M,).
 
     Each filter must be the conjugate of its own mirror image, which halves the multiplications.
-    `taper` (N, 2) is the weight in the mean of each step's first sample, and that weight's slope.
+    `taper` (2, N x lanes) is each step's weight in the mean, and that weight's slope, repeated for every lane.
     """
     lanes: Index = raw.shape[1]
     length: Index = taps.shape[1]
-    if not 0 < lanes <= 32 or length % step or len(raw) < (len(taper) - 1) * step + length:
+    num_outputs: Index = taper.shape[1] // max(lanes, 1)
+    if not 0 < lanes <= 32 or length % step or len(raw) < (num_outputs - 1) * step + length:
         raise ValueError("The samples don't fit the filter.")
-    filtered, means = np.empty((len(taps), lanes // 2, len(taper)), np.complex64), np.zeros(step * lanes)
+    piece = PIECE // lanes
+    filtered, means = np.empty((len(taps), lanes // 2, num_outputs), np.complex64), np.zeros(piece * lanes)
     out: cython.longlong[:, :, ::1] = filtered.view(np.longlong)  # I and Q move faster as one word
     totals: cython.double[::1] = means
-    row = np.empty(PIECE, np.float32)
-    sums: Row = row
-    words: cython.longlong[::1] = row.view(np.longlong)
-    floats: Row = np.empty(step * lanes, np.float32)
-    parts: Row = np.zeros(step * lanes, np.float32)
-    places: Row = np.arange(step, dtype=np.float32).repeat(lanes)
+    sums: Floats = _aligned(2, PIECE)
+    words = cython.cast(cython.p_longlong, cython.address(sums[0, 0]))
     phases: Floats = _aligned(step, PIECE + length // step * lanes)
     starts: Indices = np.empty(length, np.intp)
     for tap in range(length):
         starts[tap] = tap % step * phases.shape[1] + tap // step * lanes
+    ramp: cython.floatcomplex[::1] = np.empty(step, np.complex64)
+    for tap in range(step):
+        ramp[tap] = 1 + 1j * (tap - 0.5 * (step - 1))
 
-    piece, width = PIECE // lanes, step * lanes
-    for number in range((len(taper) + piece - 1) // piece):
+    for number in range((num_outputs + piece - 1) // piece):
         first = number * piece
-        count: Index = min(piece, len(taper) - first)
-        for n in range(count + length // step - 1):
-            source = cython.address(raw[(first + n) * step, 0])
-            weight: cython.float = taper[first + n, 0] if n < count else 0
-            slope: cython.float = taper[first + n, 1] if n < count else 0
-            for i in range(width):
-                floats[i] = source[i]
-                parts[i] += (weight + slope * places[i]) * floats[i]
-            # A width that is spelled out gets faster code: one element, KerberosSDR's four, KrakenSDR's five.
-            if lanes == 2:
-                _deal(floats, phases, n, 2)
-            elif lanes == 8:
-                _deal(floats, phases, n, 8)
-            elif lanes == 10:
-                _deal(floats, phases, n, 10)
-            else:
-                _deal(floats, phases, n, lanes)
-        for i in range(width):  # into double precision, before rounding builds up
-            totals[i], parts[i] = totals[i] + parts[i], 0
+        count: Index = min(piece, num_outputs - first)
+        _deal(cython.address(raw[first * step, 0]), phases, count + length // step - 1, lanes)
+        _convolve(phases, starts, ramp, count * lanes, sums)
+        for i in range(count * lanes):
+            totals[i] += taper[0, first * lanes + i] * sums[0, i] + taper[1, first * lanes + i] * sums[1, i]
         for index in range(len(taps)):
             _convolve(phases, starts, taps[index], count * lanes, sums)
+            for n in range(count * lanes // 2):  # the first row plus j times the second
+                sums[0, 2 * n] -= sums[1, 2 * n + 1]
+                sums[0, 2 * n + 1] += sums[1, 2 * n]
             for m in range(lanes // 2):
                 for n in range(count):
                     out[index, m, first + n] = words[n * (lanes // 2) + m]
-    return filtered, means.reshape(step, lanes).sum(axis=0).view(complex)
+    return filtered, means.reshape(piece, lanes).sum(axis=0).view(complex)
+
+
+def probe(
+    raw: cython.const[Raw][:, :, :], weights: Complexes, step: Index, zero: float, limit: float
+) -> tuple[np.ndarray, ...]:
+    """Every `step`th output of each element's own short filter (M, T) on samples (time, M, I and Q), as (M, N).
+
+    With them comes the share of each element's samples, of those looked at, that are further than `limit` from `zero`.
+    """
+    length: Index = weights.shape[1]
+    count: Index = (len(raw) - length) // step + 1
+    if raw.shape[1] != len(weights) or raw.shape[2] != 2 or len(raw) < length:
+        raise ValueError("The samples don't fit the filter.")
+    probes, clipped = np.zeros((len(weights), count), np.complex64), np.zeros(len(weights))
+    out: Complexes = probes
+    shares: cython.double[::1] = clipped
+    for n in range(count):
+        for m in range(len(weights)):
+            for tap in range(length):
+                i: float = raw[n * step + tap, m, 0] - zero
+                q: float = raw[n * step + tap, m, 1] - zero
+                out[m, n] += weights[m, tap] * (i + 1j * q)
+                if tap == 0 and max(abs(i), abs(q)) > limit:
+                    shares[m] += 1.0 / count
+    return probes, clipped
 
 
 def mix(channels: cython.floatcomplex[:, :, ::1], offsets: Complexes, gains: Complexes, mixers: Complexes) -> None:
@@ -86,18 +98,42 @@ def _aligned(rows: int, columns: int) -> np.ndarray:
 
 
 @cython.cfunc
+@cython.exceptval(check=False)
+def _deal(raw: cython.pointer[cython.const[Raw]], phases: Floats, count: Index, lanes: Index) -> cython.void:
+    """Deal `count` samples to each row of `phases`, so that what a tap meets in successive outputs is contiguous."""
+    step, stride = len(phases), cython.cast(Index, phases.shape[1])
+    for n in range(count):
+        source, target = raw + n * step * lanes, cython.address(phases[0, n * lanes])
+        if lanes == 2:  # A width that is spelled out gets faster code: one element, KerberosSDR's four, or five.
+            _spread(source, target, step, stride, 2)
+        elif lanes == 8:
+            _spread(source, target, step, stride, 8)
+        elif lanes == 10:
+            _spread(source, target, step, stride, 10)
+        else:
+            _spread(source, target, step, stride, lanes)
+
+
+@cython.cfunc
 @cython.inline
 @cython.exceptval(check=False)
-def _deal(samples: Row, phases: Floats, n: Index, lanes: Index) -> cython.void:
-    """Deal a step's samples to the rows of `phases`, so that what a tap meets in successive outputs is contiguous."""
-    for phase in range(len(phases)):
-        memcpy(cython.address(phases[phase, n * lanes]), cython.address(samples[phase * lanes]), 4 * lanes)
+def _spread(
+    source: cython.pointer[cython.const[Raw]], target: cython.p_float, count: Index, stride: Index, lanes: Index
+) -> cython.void:
+    sample = cython.declare(cython.float[32])
+    for n in range(count):
+        for lane in range(lanes):
+            sample[lane] = source[n * lanes + lane]
+        for lane in range(lanes):
+            target[n * stride + lane] = sample[lane]
 
 
 @cython.cfunc
 @cython.exceptval(check=False)
-def _convolve(phases: Floats, starts: Indices, taps: cython.floatcomplex[::1], size: Index, sums: Row) -> cython.void:
-    """A tap and its mirror image share a real part, for their samples' sum, and an imaginary, for the difference."""
+def _convolve(
+    phases: Floats, starts: Indices, taps: cython.floatcomplex[::1], size: Index, sums: Floats
+) -> cython.void:
+    """Filter by the taps' real parts, which are even, into `sums[0]`, and by their imaginary parts into `sums[1]`."""
     last = len(taps) - 1
     even = cython.declare(cython.float[32])  # as many as the registers hold
     odd = cython.declare(cython.float[32])
@@ -111,6 +147,7 @@ def _convolve(phases: Floats, starts: Indices, taps: cython.floatcomplex[::1], s
             for i in range(32):
                 even[i] += weight.real * (early[i] + late[i])
                 odd[i] += weight.imag * (early[i] - late[i])
-        for n in range(16):  # even + j odd
-            sums[32 * block + 2 * n] = even[2 * n] - odd[2 * n + 1]
-            sums[32 * block + 2 * n + 1] = even[2 * n + 1] + odd[2 * n]
+        for i in range(32):
+            sums[0, 32 * block + i] = even[i]
+        for i in range(32):
+            sums[1, 32 * block + i] = odd[i]

@@ -21,7 +21,7 @@ def quantise(samples: np.ndarray, dtype: str) -> np.ndarray:
     pairs = samples.view(np.float32).reshape(*samples.shape, 2)
     if dtype == "float32":
         return pairs
-    (zero, full_scale), limits = SCALES[dtype], np.iinfo(dtype)
+    (zero, full_scale), limits = SCALES[np.dtype(dtype).type], np.iinfo(dtype)
     return np.clip(np.rint(pairs * np.float32(full_scale) + np.float32(zero)), limits.min, limits.max).astype(dtype)
 
 
