@@ -1,7 +1,7 @@
 """Turns a radio's blocks, of any length, into stamped frames of each channel."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
@@ -43,18 +43,18 @@ class Channelizer:
         self._position = 0  # of the first pending sample
         self._clock = (0, 0)  # a position, and its stamp
 
-    def push(self, block: Block) -> list[IqFrame]:
-        """The frames that this block completes."""
+    def push(self, block: Block) -> Iterator[IqFrame]:
+        """The frames that this block completes. Each is cut when it is asked for, so that it is still in the cache."""
         setup = block.tuning, block.correction, block.samples.shape[1], self.frequencies_hz
-        frames = self.flush() if block.follows_gap or setup != self._setup else []
+        if block.follows_gap or setup != self._setup:
+            yield from self.flush()
         if setup != self._setup:
             self._configure(block.tuning, block.correction, block.samples.shape[1])
             self._setup = setup
         self._clock = (self._position + sum(map(len, self._pending)), block.stamp_ns)
         self._pending.append(block.samples)
         while self._whole_windows() >= self._window_samples:
-            frames += self._cut(self._window_samples)
-        return frames
+            yield from self._cut(self._window_samples)
 
     @property
     def shortfall(self) -> int:
