@@ -63,6 +63,8 @@ def mean_of(matrices: np.ndarray, chosen: np.ndarray | None = None) -> np.ndarra
     mean = np.zeros((stack.shape[1], stack.shape[2]), complex)
     out: Matrix = mean
     places = range(len(stack)) if chosen is None else chosen[: len(stack)].nonzero()[0].tolist()
+    if not places:
+        raise ValueError("There is nothing to take the mean of.")
     share: float = 1.0 / len(places)
     index: Index
     for index in places:

@@ -83,6 +83,12 @@ def probe(
 
 def mix(channels: cython.floatcomplex[:, :, ::1], offsets: Complexes, gains: Complexes, mixers: Complexes) -> None:
     """Take offsets (C, M) from channels (C, M, N), then multiply them by gains (C, M) and mixers (C, N), in place."""
+    if (
+        not len(channels) == len(offsets) == len(gains) == len(mixers)
+        or not channels.shape[1] == offsets.shape[1] == gains.shape[1]
+        or channels.shape[2] != mixers.shape[1]
+    ):
+        raise ValueError("The samples don't fit the mixer.")
     for index in range(len(channels)):
         for m in range(channels.shape[1]):
             row, mixer, offset, gain = channels[index, m], mixers[index], offsets[index, m], gains[index, m]

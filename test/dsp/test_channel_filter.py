@@ -10,7 +10,7 @@ from scipy import signal
 from deepaoa_ros.dsp.array import ArrayOptions
 from deepaoa_ros.dsp.channel_filter import ChannelFilter, to_complex
 from deepaoa_ros.dsp.channelizer import Channelizer
-from deepaoa_ros.dsp.frames import Block, Tuning
+from deepaoa_ros.dsp.frames import Block, Correction, Tuning
 from deepaoa_ros.errors import InputError
 from deepaoa_ros.pipeline import filter_blocks
 from deepaoa_ros.sim.radio import quantise
@@ -59,6 +59,14 @@ def test_it_equals_mixing_then_filtering_with_scipy(dtype):
         mixed = samples * np.exp(-2j * np.pi * offset / 2.048e6 * (777 + np.arange(length)))[:, None]
         expected = signal.convolve(mixed, channel_filter.taps[:, None], "valid")[::16].T
         assert np.allclose(actual, expected, atol=2e-6)
+
+
+def test_a_correction_undoes_each_elements_delay_and_gain():
+    delays, gains = np.array([0, 0.45, -0.3]), np.array([1, 0.8j, -1.2 + 0.3j])
+    tones = np.exp(2j * np.pi * np.array([0.131, -0.19])[:, None, None] * (np.arange(20_000)[:, None] - delays))
+    channel_filter = ChannelFilter(1, 1 / 16, [0.125, -0.2], Correction(delays, gains))
+    out = channel_filter.apply(quantise((tones.sum(axis=0) / gains).astype(np.complex64), "float32"))
+    assert np.allclose(out / out[:, :1], 1, atol=0.005)
 
 
 def test_dc_is_removed_but_a_carrier_that_aliases_onto_it_is_kept():
