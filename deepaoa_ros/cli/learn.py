@@ -22,7 +22,6 @@ EXAMPLES = Setting("examples", 0, "How many to train on. By default, enough for 
 HOLD_OUT = Setting(
     "hold_out", "angles", "What is kept out whole; random is optimistic.", choices=("angles", "runs", "sites", "random")
 )
-SEED = Setting("seed", 0, "Of the random numbers.", (0, 2**31))
 INPUTS = "Labelled bags, simulated recordings, or folders of tables named by angle. Each is one site."
 NUM_SIMULATED = 4000
 
@@ -36,7 +35,7 @@ def register(commands: Any) -> None:
     parser.add_argument("inputs", nargs="+", type=Path, metavar="INPUT", help=INPUTS)
     parser.add_argument("--output", type=Path, required=True, help="The calibration's file, which must be new.")
 
-    shared = *READING, settings.CALIBRATION, HOLD_OUT, settings.ELEMENTS, SEED
+    shared = *READING, settings.CALIBRATION, HOLD_OUT, settings.ELEMENTS, settings.SEED
     parser = add_command(commands, train, "train a network for an array or a site", NETWORK, EXAMPLES, *shared)
     parser.add_argument("inputs", nargs="*", type=Path, metavar="INPUT", help=f"{INPUTS} By default, the simulator.")
     parser.add_argument("--output", type=Path, required=True, help="The model's file, which must be new.")

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from deepaoa_ros import settings
-from deepaoa_ros.cli.learn import SEED, describe_scores
+from deepaoa_ros.cli.learn import describe_scores
 from deepaoa_ros.cli.options import add_command, add_group, check_output, progress_bar
-from deepaoa_ros.settings import Setting
+from deepaoa_ros.settings import SEED, Setting
 
 if TYPE_CHECKING:
     from deepaoa_ros.learning.yagi_evaluation import Trials

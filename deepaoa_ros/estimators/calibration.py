@@ -15,9 +15,9 @@ from deepaoa_ros.errors import InputError
 from deepaoa_ros.estimators import archive
 from deepaoa_ros.estimators.coverage import Coverage
 from deepaoa_ros.estimators.manifold import Manifold
+from deepaoa_ros.geo.angles import GRID
 
 FORMAT_VERSION = 1
-GRID = np.radians(np.arange(-180.0, 180.0))
 TABLES = ("noise", "responses", "misfits", "least_sigmas")
 FIGURES = ("stretch", "usual_sigma", "summary")
 
@@ -46,7 +46,7 @@ class Calibration:
 
         def respond(azimuths: np.ndarray) -> np.ndarray:
             responses = self.at(nominal.fold(azimuths), self.responses)
-            return responses / np.sqrt((abs(responses) ** 2).mean(axis=-1, keepdims=True))
+            return responses * (abs(responses) ** 2).mean(axis=-1, keepdims=True) ** -0.5  # dividing by NaN would warn
 
         return replace(nominal, respond=respond)
 

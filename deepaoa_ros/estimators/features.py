@@ -13,11 +13,9 @@ from deepaoa_ros.estimators.manifold import Manifold, Scan
 from deepaoa_ros.estimators.subspace import Subspaces
 from deepaoa_ros.kernels import features
 
-MAX_SOURCES = 3
-# There is a slot for the one source of one, for each of two, and for each of three. The input starts with MUSIC's
-# offset in each slot. The output is a logit for each count, each slot's offset, and its log standard deviation.
-SLOT_COUNTS = np.array([1, 2, 2, 3, 3, 3])
-NUM_SLOTS = len(SLOT_COUNTS)
+# The input starts with MUSIC's offset in each slot. The output is a logit for each count, each slot's offset, and its
+# log standard deviation.
+MAX_SOURCES, NUM_SLOTS = int(features.SLOT_COUNTS.max()), len(features.SLOT_COUNTS)
 NUM_OUTPUTS = MAX_SOURCES + 2 * NUM_SLOTS
 SCAN_STEP_DEG = 2
 

@@ -12,12 +12,11 @@ from functools import cached_property
 import numpy as np
 
 from deepaoa_ros.dsp.frames import Sweep
-from deepaoa_ros.geo.angles import wrap
+from deepaoa_ros.geo.angles import GRID, wrap
 from deepaoa_ros.geo.bearings import Bearing
 
 NUM_HARMONICS = 12
 ORDERS = np.arange(NUM_HARMONICS + 1)
-GRID = np.radians(np.arange(-180.0, 180.0))
 LOBE = np.radians(40.0)
 NUM_SHIFTS = 4
 PRIOR_READINGS = 4.0  # how many readings' worth of trust goes to the usual size of the misfit

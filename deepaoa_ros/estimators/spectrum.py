@@ -4,7 +4,7 @@ import numpy as np
 
 from deepaoa_ros.dsp.frames import Covariance
 from deepaoa_ros.estimators.base import Estimator
-from deepaoa_ros.estimators.calibration import GRID
+from deepaoa_ros.geo.angles import GRID
 
 
 def spectrum_db(frame: Covariance, estimator: Estimator) -> np.ndarray:

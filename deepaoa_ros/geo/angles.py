@@ -3,6 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+GRID = np.radians(np.arange(-180.0, 180.0))  # the rows of a calibration's tables too, so part of its format
+
 
 def wrap(angle: ArrayLike) -> np.ndarray:
     """The same direction, from -pi up to pi."""

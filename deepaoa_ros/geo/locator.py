@@ -32,7 +32,7 @@ class Locator:
 
     def hear(self, measurement: Measurement, poses: Poses) -> bool:
         """Whether the station's pose was known at the time."""
-        fix, heading = poses.fix_at(measurement.middle_ns), poses.heading_at(measurement.middle_ns)
+        fix, heading = poses.at(measurement.middle_ns)
         if not (fix and heading):
             return False
         for bearing in measurement.bearings:

@@ -81,6 +81,9 @@ class Poses:
         else:
             self._headings.add(pose.stamp_ns, pose.heading, pose.sigma)
 
+    def at(self, stamp_ns: int) -> tuple[Fix | None, Heading | None]:
+        return self.fix_at(stamp_ns), self.heading_at(stamp_ns)
+
     def fix_at(self, stamp_ns: int) -> Fix | None:
         if not (found := self._fixes.at(stamp_ns)):
             return None

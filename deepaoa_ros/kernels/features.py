@@ -15,8 +15,9 @@ Stack = cython.typedef(cython.const[doublecomplex][:, :, :])
 Features = cython.typedef(cython.float[::1])
 
 # There is a slot for the one source of one, for each of two, and for each of three.
-MAX_SOURCES = cython.declare(Index, 3)
-NUM_SLOTS = cython.declare(Index, 6)
+SLOT_COUNTS = np.array([1, 2, 2, 3, 3, 3])
+MAX_SOURCES = cython.declare(Index, SLOT_COUNTS.max())
+NUM_SLOTS = cython.declare(Index, len(SLOT_COUNTS))
 # A further source must be four times as likely as not: one split in two is worse than two merged.
 DOUBT = cython.declare(double, 1.4)
 

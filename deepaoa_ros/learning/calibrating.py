@@ -13,10 +13,10 @@ from deepaoa_ros.dsp.covariance import adjoint, powers, whitener
 from deepaoa_ros.dsp.health import CLIPPED_SHARE, WEAK_DB
 from deepaoa_ros.errors import InputError
 from deepaoa_ros.estimators.calibrated import Calibrated
-from deepaoa_ros.estimators.calibration import GRID, Calibration
+from deepaoa_ros.estimators.calibration import Calibration
 from deepaoa_ros.estimators.coverage import Coverage
 from deepaoa_ros.estimators.manifold import outer
-from deepaoa_ros.geo.angles import fold_to_front, wrap
+from deepaoa_ros.geo.angles import GRID, fold_to_front, wrap
 from deepaoa_ros.kernels.matrices import loaded
 from deepaoa_ros.kernels.sources import steering
 from deepaoa_ros.learning.scoring import Scores

@@ -8,7 +8,8 @@ import numpy as np
 import tensorflow as tf
 from keras import ops
 
-from deepaoa_ros.estimators.features import MAX_SOURCES, NUM_SLOTS, SLOT_COUNTS
+from deepaoa_ros.estimators.features import MAX_SOURCES, NUM_SLOTS
+from deepaoa_ros.kernels.features import SLOT_COUNTS
 
 WIDTH = 192
 NUM_BLOCKS = 5

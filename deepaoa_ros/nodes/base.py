@@ -35,6 +35,7 @@ QUEUE = 256  # reliable, since best effort loses large frames, and a second deep
 STOP_SIGNALS = signal.SIGINT, signal.SIGTERM, signal.SIGHUP
 LISTENER_WAIT_S = 20.0
 SETTLE_S = 0.3  # for subscribers outside the graph
+DRAIN_S = 1.0  # after a source's last frame, for the nodes downstream
 SILENCE_S = 3.0
 STALE_NS = 2 * 10**9
 LOSS_MEMORY_S = 10.0

@@ -1,7 +1,7 @@
 """The estimator node: `covariance` in, `bearings` out, and `spectrum` while anyone is watching."""
 
 import deepaoa_ros.msg as msg
-from deepaoa_ros.estimators.calibration import GRID
+from deepaoa_ros.geo.angles import GRID
 from deepaoa_ros.nodes.base import QUEUE, BaseNode, Inflow, Status, spin
 from deepaoa_ros.nodes.messages import floats, measurement_to_msg
 from deepaoa_ros.pipeline import EstimationStage

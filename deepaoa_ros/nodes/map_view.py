@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator, Mapping
 from functools import partial
-from typing import Any
 
 import numpy as np
 from geometry_msgs.msg import Point
@@ -17,6 +16,7 @@ from deepaoa_ros.geo.locator import Transmitter
 from deepaoa_ros.geo.survey import Sighting
 from deepaoa_ros.nodes import markers
 from deepaoa_ros.nodes.messages import MAP_FRAME, duration
+from deepaoa_ros.nodes.on_demand import OnDemand, Wanted
 from deepaoa_ros.nodes.stations import Station
 from deepaoa_ros.recordings import decoding
 
@@ -28,16 +28,15 @@ class MapView:
     """The origin is the first station's first fix, with x east and y north."""
 
     def __init__(self, node: Node) -> None:
-        self._node, self._publisher = node, node.create_publisher(MarkerArray, "map_markers", 10)
+        self._publisher, self._extras = node.create_publisher(MarkerArray, "map_markers", 10), OnDemand(node)
         self._plan: Plan | None = None
         self._lines: dict[tuple[str, str, float], list[Sighting]] = {}
         self._spectra: dict[str, msg.Spectrum] = {}
-        self._extras: dict[str, list[Any]] = {}
 
     def hear(self, station: Station, measurement: Measurement, part: str = "bearing") -> None:
         if not self._publisher.get_subscription_count():
             return
-        fix, heading = station.poses.fix_at(measurement.middle_ns), station.poses.heading_at(measurement.middle_ns)
+        fix, heading = station.poses.at(measurement.middle_ns)
         if fix and heading:
             key = station.name, part, np.nan_to_num(measurement.frequency_hz)
             self._lines[key] = [Sighting.of(bearing, fix, heading) for bearing in measurement.bearings]
@@ -47,7 +46,7 @@ class MapView:
         if placed and not self._plan:
             self._plan = Plan(placed[0].path[0].latitude_deg, placed[0].path[0].longitude_deg)
         is_watched = bool(self._publisher.get_subscription_count())
-        self._subscribe(placed * is_watched)
+        self._extras.keep(self._extras_of(placed) if is_watched else ())
         if is_watched and self._plan:
             drawn = list(self._markers(self._plan, placed, transmitters))
             for marker in drawn:
@@ -55,19 +54,10 @@ class MapView:
             self._publisher.publish(MarkerArray(markers=drawn))
         self._lines, self._spectra = {}, {}
 
-    def _subscribe(self, stations: list[Station]) -> None:
-        """Labels and spectra cross the network only while the map is watched."""
-        for name in self._extras.keys() - {station.name for station in stations}:
-            for subscription in self._extras.pop(name):
-                self._node.destroy_subscription(subscription)
+    def _extras_of(self, stations: list[Station]) -> Iterator[Wanted]:
         for station in stations:
-            if (name := station.name) not in self._extras:
-                self._extras[name] = [
-                    self._node.create_subscription(
-                        msg.BearingArray, f"{name}/labels", partial(self._label, station), 1
-                    ),
-                    self._node.create_subscription(msg.Spectrum, f"{name}/spectrum", partial(self._spectrum, name), 1),
-                ]
+            yield msg.BearingArray, f"{station.name}/labels", partial(self._label, station), 1
+            yield msg.Spectrum, f"{station.name}/spectrum", partial(self._spectrum, station.name), 1
 
     def _label(self, station: Station, message: msg.BearingArray) -> None:
         self.hear(station, decoding.measurement(message), "label")

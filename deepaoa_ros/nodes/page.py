@@ -1,8 +1,8 @@
 """The page node: serves the live page and doa.xml, for every station in or below its namespace."""
 
 import time
+from collections.abc import Iterator
 from functools import partial
-from typing import Any
 
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray
@@ -10,6 +10,7 @@ from diagnostic_msgs.msg import DiagnosticArray
 import deepaoa_ros.msg as msg
 from deepaoa_ros.geo.bearings import Measurement
 from deepaoa_ros.nodes.base import OK, BaseNode, Status, spin
+from deepaoa_ros.nodes.on_demand import OnDemand, Wanted
 from deepaoa_ros.nodes.stations import Station, Stations
 from deepaoa_ros.recordings import decoding
 from deepaoa_ros.web.board import FRESH_S, View
@@ -24,7 +25,7 @@ class Page(BaseNode):
     def __init__(self) -> None:
         super().__init__("page")
         self._server = Server(self.settings["page"] or DEFAULT_PORT)
-        self._board, self._extras = self._server.board, dict[str, list[Any]]()
+        self._board, self._extras = self._server.board, OnDemand(self)
         self._stations = Stations(self, self._on_bearings)
         self.create_subscription(msg.TransmitterArray, "transmitters", self._on_transmitters, 1)
         self.create_timer(REFRESH_S, self._refresh)
@@ -42,24 +43,18 @@ class Page(BaseNode):
             for name, station in self._stations.items():
                 view = self._board.views.setdefault(name, View())
                 view.path, view.fix, view.heading = list(station.path), station.fix, station.heading
-        # What only a person wants is computed, and crosses the network, only while a browser is open.
-        if time.monotonic() - self._server.asked_at > WATCHED_S:
-            while self._extras:
-                for subscription in self._extras.popitem()[1]:
-                    self.destroy_subscription(subscription)
-            return
-        for name in self._stations.keys() - self._extras.keys():
-            self._extras[name] = [
-                self.create_subscription(msg.Spectrum, f"{name}/spectrum", partial(self._on_spectrum, name), 1),
-                self.create_subscription(msg.Sweep, f"{name}/yagi/sweep", partial(self._on_sweep, name), 1),
-            ]
-        if "health" not in self._extras:
-            self._extras["health"] = [self.create_subscription(DiagnosticArray, "/diagnostics", self._on_report, 50)]
+        is_watched = time.monotonic() - self._server.asked_at <= WATCHED_S
+        self._extras.keep(self._for_a_browser() if is_watched else ())
+
+    def _for_a_browser(self) -> Iterator[Wanted]:
+        yield DiagnosticArray, "/diagnostics", self._on_report, 50
+        for name in self._stations:
+            yield msg.Spectrum, f"{name}/spectrum", partial(self._on_spectrum, name), 1
+            yield msg.Sweep, f"{name}/yagi/sweep", partial(self._on_sweep, name), 1
 
     def _on_bearings(self, station: Station, measurement: Measurement) -> None:
-        pose = station.poses.fix_at(measurement.middle_ns), station.poses.heading_at(measurement.middle_ns)
         with self._server.lock:
-            self._board.hear(station.name, measurement, *pose)
+            self._board.hear(station.name, measurement, *station.poses.at(measurement.middle_ns))
 
     def _on_transmitters(self, message: msg.TransmitterArray) -> None:
         self._board.transmitters = time.monotonic(), decoding.transmitters(message)

@@ -12,7 +12,7 @@ from sensor_msgs.msg import Imu, NavSatFix
 import deepaoa_ros.msg as msg
 from deepaoa_ros.errors import InputError
 from deepaoa_ros.nodes import messages
-from deepaoa_ros.nodes.base import OK, QUEUE, SourceNode, Status, spin
+from deepaoa_ros.nodes.base import DRAIN_S, OK, QUEUE, SourceNode, Status, spin
 from deepaoa_ros.offline.reader import Reader
 from deepaoa_ros.recordings.bags import Bag
 
@@ -25,7 +25,6 @@ PLAYED: dict[str, tuple[type, Callable[[Any, str], object]]] = {
     "heading": (Imu, messages.heading_to_msg),
 }
 MAX_PAUSE_S = 30.0  # any longer is a step of the recording computer's clock
-DRAIN_S = 1.0
 
 
 class Player(SourceNode):

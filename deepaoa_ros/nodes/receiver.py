@@ -11,10 +11,8 @@ from deepaoa_ros.devices.opening import check_array, open_source, request_of
 from deepaoa_ros.devices.playback import SimSource
 from deepaoa_ros.dsp.frames import IqFrame
 from deepaoa_ros.geo.bearings import Bearing, Measurement
-from deepaoa_ros.nodes.base import LEVELS, QUEUE, SourceNode, Status, spin
+from deepaoa_ros.nodes.base import DRAIN_S, LEVELS, QUEUE, SourceNode, Status, spin
 from deepaoa_ros.nodes.messages import iq_to_msg, measurement_to_msg
-
-DRAIN_S = 1.0
 
 
 class Receiver(SourceNode):

@@ -1,7 +1,6 @@
 """The visualizer node: a station's bearings, labels and patterns in, RViz `markers` in its own frame out."""
 
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
 from std_msgs.msg import Header
@@ -11,6 +10,7 @@ import deepaoa_ros.msg as msg
 from deepaoa_ros.nodes.base import OK, BaseNode, Status, spin
 from deepaoa_ros.nodes.markers import draw, draw_labels, draw_power
 from deepaoa_ros.nodes.messages import duration
+from deepaoa_ros.nodes.on_demand import OnDemand, Wanted
 from deepaoa_ros.recordings.decoding import nanoseconds, power_pattern
 
 POLL_S = 0.25
@@ -22,7 +22,7 @@ class Visualizer(BaseNode):
     def __init__(self) -> None:
         super().__init__("visualizer")
         self._drawn: dict[str, set[tuple[str, int]]] = {}
-        self._num_updates, self._inputs = 0, list[Any]()
+        self._num_updates, self._inputs = 0, OnDemand(self)
         self._markers = self.create_publisher(MarkerArray, "markers", 10)
         self.create_timer(POLL_S, self._follow_viewers)
 
@@ -30,18 +30,14 @@ class Visualizer(BaseNode):
         return OK, "Running.", {"updates": self._num_updates, "viewers": self._markers.get_subscription_count()}
 
     def _follow_viewers(self) -> None:
-        if not self._markers.get_subscription_count():
-            while self._inputs:
-                self.destroy_subscription(self._inputs.pop())
-        elif not self._inputs:
-            inputs = (
-                (msg.BearingArray, "bearings", self._on_bearings),
-                (msg.BearingArray, "yagi/bearings", self._on_bearings),
-                (msg.BearingArray, "labels", self._on_labels),
-                (msg.Spectrum, "spectrum", self._on_spectrum),
-                (msg.Sweep, "yagi/sweep", self._on_sweep),
-            )
-            self._inputs = [self.create_subscription(*wanted, 10) for wanted in inputs]
+        inputs: list[Wanted] = [
+            (msg.BearingArray, "bearings", self._on_bearings, 10),
+            (msg.BearingArray, "yagi/bearings", self._on_bearings, 10),
+            (msg.BearingArray, "labels", self._on_labels, 10),
+            (msg.Spectrum, "spectrum", self._on_spectrum, 10),
+            (msg.Sweep, "yagi/sweep", self._on_sweep, 10),
+        ]
+        self._inputs.keep(inputs if self._markers.get_subscription_count() else ())
 
     def _on_bearings(self, message: msg.BearingArray) -> None:
         group = f"{message.frequency / 1e6:.9g}MHz"

@@ -12,9 +12,9 @@ from pathlib import Path
 import numpy as np
 
 from deepaoa_ros.dsp.array import MAX_ELEMENTS
-from deepaoa_ros.dsp.covariance import adjoint, equalise, powers
+from deepaoa_ros.dsp.covariance import adjoint, powers
 from deepaoa_ros.errors import InputError
-from deepaoa_ros.kernels.matrices import loaded
+from deepaoa_ros.kernels.matrices import coherence, loaded
 from deepaoa_ros.recordings.columns import MAX_LINE_CHARACTERS, MAX_TITLE_LINES
 
 SUFFIXES = (".csv", ".tsv", ".txt")
@@ -104,8 +104,7 @@ class _Layout:
 def _are_sound(matrices: np.ndarray) -> np.ndarray:
     """Which are finite, Hermitian and positive semi-definite."""
     sound = np.asarray((abs(matrices) < 1e30).all(axis=(1, 2)) & (powers(matrices) >= 0).all(axis=1))
-    candidates = loaded(matrices[sound])
-    coherence = equalise(candidates, powers(candidates))
-    hermitian = abs(coherence - adjoint(coherence)).max(axis=(1, 2), initial=0) < TOLERANCE
-    sound[sound] = hermitian & (np.linalg.eigvalsh(coherence)[:, 0] > -TOLERANCE)
+    scaled = coherence(loaded(matrices[sound]))
+    hermitian = abs(scaled - adjoint(scaled)).max(axis=(1, 2), initial=0) < TOLERANCE
+    sound[sound] = hermitian & (np.linalg.eigvalsh(scaled)[:, 0] > -TOLERANCE)
     return sound

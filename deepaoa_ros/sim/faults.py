@@ -6,7 +6,8 @@ Each size may be one number or one for each of the batch.
 import numpy as np
 from numpy.typing import ArrayLike
 
-from deepaoa_ros.dsp.covariance import adjoint, equalise, powers
+from deepaoa_ros.dsp.covariance import adjoint, equalise
+from deepaoa_ros.kernels.matrices import coherence
 from deepaoa_ros.sim.waveforms import complex_normal
 
 
@@ -43,8 +44,7 @@ def draw_noise(
 ) -> np.ndarray:
     """Noise covariances (B, M, M): levels within `spread_db` of 1, and `correlation` between the most alike pair."""
     shared = complex_normal(rng, size, num_elements, 2).astype(complex)
-    alike = shared @ adjoint(shared)
-    alike = equalise(alike, powers(alike)) - np.eye(num_elements)
+    alike = coherence(shared @ adjoint(shared)) - np.eye(num_elements)
     alike *= per_element(correlation)[..., None] / abs(alike).max(axis=(1, 2), keepdims=True)
     levels_db = rng.uniform(-1, 1, (size, num_elements)) * per_element(spread_db)
     return equalise(np.eye(num_elements) + alike, 10 ** (-levels_db / 10))
