@@ -3,6 +3,7 @@
 import math
 import socket
 import time
+from contextlib import suppress
 from typing import BinaryIO
 
 from deepaoa_ros.devices.rotator import Rotator
@@ -45,7 +46,8 @@ class Rotctld(Rotator):
     def close(self) -> None:
         if self._link:
             link, self._link = self._link, None
-            link.raw.close()  # type: ignore[attr-defined]
+            with suppress(OSError):  # from a last command that a broken link can't take
+                link.close()
 
     def stop(self) -> None:
         self._send("S")

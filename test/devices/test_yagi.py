@@ -1,8 +1,9 @@
 import itertools
+import socket
 import subprocess
 import sys
 import threading
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 import numpy as np
@@ -14,11 +15,13 @@ from hypothesis import strategies as st
 from scenes import gaussian
 
 from deepaoa_ros.devices.roboclaw import RoboClaw
+from deepaoa_ros.devices.rotctld import Rotctld
 from deepaoa_ros.devices.single import RtlSdr, Soapy
 from deepaoa_ros.devices.source import Request
 from deepaoa_ros.dsp.frames import Block, Tuning
 from deepaoa_ros.dsp.power import PowerMeter
 from deepaoa_ros.dsp.turns import Turns
+from deepaoa_ros.errors import InputError
 from deepaoa_ros.estimators.pattern import GENERIC
 from deepaoa_ros.learning.yagi_training import fit_drift_deg
 from deepaoa_ros.sim.rig import Rig
@@ -105,3 +108,29 @@ def test_a_controller_that_talks_nonsense_is_a_lost_link(tmp_path_factory, noise
     with closing(motor.angles(threading.Event())) as angles:
         assert next(angles) is None and "bad checksums" in motor.fault
     controller.pull()
+
+
+REPLIES = st.sampled_from([b"RPRT 0", b"RPRT -1", b"nan", b"1e999", b"", b"9" * 999]) | st.binary(max_size=9)
+REPLIES |= st.floats(-1200, 1200).map(b"%.1f".__mod__)
+
+
+@settings(max_examples=200)
+@given(st.dictionaries(st.integers(0, 13), REPLIES, max_size=3))
+def test_a_garbled_rotctld_gives_a_number_or_a_named_fault(changes):
+    sound = [b"1", b"1", b"min_az=0", b"max_az=360", b"RPRT 0"] + [b"20", b"0", b"RPRT 0", b"40", b"0", b"RPRT 0"] * 2
+    angles = []
+    with socket.create_server(("127.0.0.1", 0)) as server:
+
+        def talk():
+            with server.accept()[0] as connection, suppress(OSError):
+                connection.sendall(b"".join(changes.get(n, line) + b"\n" for n, line in enumerate(sound)))
+                connection.shutdown(socket.SHUT_WR)
+                while connection.recv(999):
+                    pass
+
+        threading.Thread(target=talk, daemon=True).start()
+        with closing(Rotctld(f"127.0.0.1:{server.getsockname()[1]}")) as rotator, pytest.raises((OSError, InputError)):
+            rotator.open()
+            while True:
+                angles.append(rotator.advance()[1])
+    assert all(abs(angle) <= 1080 for angle in angles) and (changes or angles == [20, 40, 20, 40])

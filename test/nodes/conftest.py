@@ -115,6 +115,7 @@ def start(ros, tmp_path, monkeypatch):
         running.process.terminate()
         running.wait()
         print(running.errors)
+    assert not any("Traceback" in running.errors for running in started)
 
 
 @pytest.fixture
