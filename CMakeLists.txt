@@ -13,7 +13,7 @@ rosidl_generate_interfaces(${PROJECT_NAME} ${messages} DEPENDENCIES builtin_inte
 
 # rosidl owns the Python package of this name, its top __init__.py included. Our files go in beside its own.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} deepaoa_ros/*.py deepaoa_ros/*.model
-  deepaoa_ros/*.rules deepaoa_ros/web/static/*)
+  deepaoa_ros/*.rules deepaoa_ros/*.xml deepaoa_ros/web/static/*)
 list(REMOVE_ITEM sources deepaoa_ros/__init__.py)
 foreach(source IN LISTS sources)
   cmake_path(GET source PARENT_PATH folder)

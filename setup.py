@@ -67,7 +67,7 @@ class BuildMessages(build_ext):
 setup(
     package_dir={"": "."},
     packages=find_packages(include=["deepaoa_ros", "deepaoa_ros.*"]),
-    package_data={"deepaoa_ros": ["models/*.model", "devices/*.rules", "web/static/*"]},
+    package_data={"deepaoa_ros": ["models/*.model", "devices/*.rules", "nodes/*.xml", "web/static/*"]},
     include_package_data=False,
     ext_modules=runpy.run_path(ROOT / "cmake/kernels.py")["extensions"](SCRATCH.name),
     options={"build_ext": {"parallel": os.cpu_count()}},

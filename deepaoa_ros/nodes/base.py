@@ -1,6 +1,8 @@
 """What every node shares: checked parameters, diagnostics, logging and a clean exit."""
 
 import logging
+import os
+import random
 import signal
 import sys
 import threading
@@ -9,6 +11,7 @@ import traceback
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import Any
 
 import rclpy
@@ -39,6 +42,7 @@ DRAIN_S = 1.0  # after a source's last frame, for the nodes downstream
 SILENCE_S = 3.0
 STALE_NS = 2 * 10**9
 LOSS_MEMORY_S = 10.0
+PORT_OFFSETS = range(51, 191, 2)  # odd, as RTPS's data ports are, and within the domain's 250
 
 
 class BaseNode(Node):
@@ -202,6 +206,8 @@ def spin(make_node: Callable[[], BaseNode]) -> None:
     for number in STOP_SIGNALS:
         signal.signal(number, lambda number, _: interrupts.append(number))
     threadpool_limits(1, "blas")  # on matrices this small, more threads only burn CPU
+    os.environ.setdefault("FASTRTPS_DEFAULT_PROFILES_FILE", str(Path(__file__).with_name("fastdds.xml")))
+    os.environ["DEEPAOA_PORT_OFFSET"] = str(random.choice(PORT_OFFSETS))
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     node, executor = None, SingleThreadedExecutor()
     try:
