@@ -57,8 +57,9 @@ def main():
         measure("Simulator, 4 x 2.048 MS/s", 20, "source:=sim", f"input:={folder}/scene.yaml")
         path = os.pathsep.join(filter(None, [str(ROOT / "test/stand_ins"), os.getenv("PYTHONPATH")]))
         environment = os.environ | {"RADIO_STAND_IN": f"{folder}/radio.json", "PYTHONPATH": path}
-        tuners = "source:=kraken", "spacing:=0.069", "sample_rate:=2.4e6"
-        measure("Stand-in tuners, 5 x 2.4 MS/s", seconds, *tuners, env=environment)
+        for rate in 2.048, 2.4:
+            tuners = "source:=kraken", "spacing:=0.069", f"sample_rate:={rate}e6"
+            measure(f"Stand-in tuners, 5 x {rate} MS/s", seconds, *tuners, env=environment)
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ import sys
 import time
 from contextlib import contextmanager
 from pathlib import Path
+from unittest.mock import patch
 
 ROOT = Path(__file__).parents[1]
 DEEPAOA = Path(sys.executable).with_name("deepaoa")
@@ -61,8 +62,9 @@ def listening(*wanted):
     """A function that waits, calling back for each (type, topic, callback)."""
     import rclpy
 
-    rclpy.init()
-    node = rclpy.create_node("benchmark")
+    with patch.dict(os.environ, FASTRTPS_DEFAULT_PROFILES_FILE=str(ROOT / "test/nodes/observer_dds.xml")):
+        rclpy.init()
+        node = rclpy.create_node("benchmark")
     for subscription in wanted:
         node.create_subscription(*subscription, 500)
 

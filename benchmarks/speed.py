@@ -61,7 +61,7 @@ def throughput(folder):
     command_cost("simulate", path, "--scene", scene, "--duration", SEED_S)
     seed = path.read_bytes()
     print("| | Channels | Recording, s | CPU, ms a second | Share of the baseline | Peak MB |\n" + "|---" * 6 + "|")
-    for count, lengths_s in (1, (30, 300)), (8, (100,)):
+    for count, lengths_s in (1, (30, 300)), (8, (30, 300)):
         with threadpool_limits(1):
             baseline = min(baseline_cpu(path, count) for _ in range(REPEATS))
         print(f"| Baseline | {count} | | {1e3 * baseline:.0f} | 1 | |")

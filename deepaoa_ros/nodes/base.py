@@ -1,8 +1,6 @@
 """What every node shares: checked parameters, diagnostics, logging and a clean exit."""
 
 import logging
-import os
-import random
 import signal
 import sys
 import threading
@@ -11,7 +9,6 @@ import traceback
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 from typing import Any
 
 import rclpy
@@ -24,10 +21,10 @@ from rclpy.parameter import Parameter
 from rclpy.signals import SignalHandlerOptions
 from rclpy.timer import Timer
 from std_srvs.srv import Trigger
-from threadpoolctl import threadpool_limits
 
 from deepaoa_ros.errors import InputError, explain
 from deepaoa_ros.nodes.barrier import Barrier
+from deepaoa_ros.nodes.process import prepare_process
 from deepaoa_ros.nodes.restarts import CRASHED
 from deepaoa_ros.settings import GRAPH_SIZE, NODES
 
@@ -42,7 +39,6 @@ DRAIN_S = 1.0  # after a source's last frame, for the nodes downstream
 SILENCE_S = 3.0
 STALE_NS = 2 * 10**9
 LOSS_MEMORY_S = 10.0
-PORT_OFFSETS = range(51, 191, 2)  # odd, as RTPS's data ports are, and within the domain's 250
 
 
 class BaseNode(Node):
@@ -205,9 +201,7 @@ def spin(make_node: Callable[[], BaseNode]) -> None:
     interrupts: list[int] = []
     for number in STOP_SIGNALS:
         signal.signal(number, lambda number, _: interrupts.append(number))
-    threadpool_limits(1, "blas")  # on matrices this small, more threads only burn CPU
-    os.environ.setdefault("FASTRTPS_DEFAULT_PROFILES_FILE", str(Path(__file__).with_name("fastdds.xml")))
-    os.environ["DEEPAOA_PORT_OFFSET"] = str(random.choice(PORT_OFFSETS))
+    prepare_process()
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     node, executor = None, SingleThreadedExecutor()
     try:
