@@ -4,6 +4,7 @@ import tempfile
 import time
 import timeit
 import warnings
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -22,10 +23,11 @@ RATE_HZ = 2.048e6
 OFFSET_HZ = 250e3
 KRAKEN_FRAME = 2**20
 SEED_S = 2  # simulated, then repeated to each length
-REPEATS = 3
+REPEATS = 4
 SCENE = f"{{transmitters: [{{azimuth_deg: 25}}], receiver: {{tuning_offset_hz: {-OFFSET_HZ}}}}}"
 
 
+@threadpool_limits.wrap(1)
 def baseline_cpu(data_path, num_channels):
     """Seconds for each second of signal. Turning the bytes into floats is left out, in its favour."""
     frames = to_complex(np.fromfile(data_path, np.uint8, 3 * KRAKEN_FRAME * 8).reshape(3, -1, 4, 2))
@@ -60,21 +62,19 @@ def throughput(folder):
     scene.write_text(SCENE)
     command_cost("simulate", path, "--scene", scene, "--duration", SEED_S)
     seed = path.read_bytes()
-    print("| | Channels | Recording, s | CPU, ms a second | Share of the baseline | Peak MB |\n" + "|---" * 6 + "|")
-    for count, lengths_s in (1, (30, 300)), (8, (30, 300)):
-        with threadpool_limits(1):
-            baseline = min(baseline_cpu(path, count) for _ in range(REPEATS))
-        print(f"| Baseline | {count} | | {1e3 * baseline:.0f} | 1 | |")
+    print("| Channels | Recording, s | Baseline | `deepaoa estimate` | Library | Command's peak MB |\n" + "|---" * 6 + "|")
+    for count, length_s in product((1, 8), (30, 300)):
         frequencies_hz = [868e6 + 130e3 * step for step in (0, 1, 2, 3, -1, -3, -4, -5)[:count]]
-        for length_s in lengths_s:
-            with path.open("wb") as file:
-                file.writelines([seed] * (length_s // SEED_S))
-            arguments = "estimate", path, "--frequency", ",".join(map(str, frequencies_hz))
-            _, command, megabytes = min(command_cost(*arguments) for _ in range(REPEATS))
-            library = min(library_cpu(path, frequencies_hz) for _ in range(REPEATS))
-            for name, cpu, memory in ("`deepaoa estimate`", command, f"{megabytes:.0f}"), ("Library", library, ""):
-                rate = cpu / length_s
-                print(f"| {name} | {count} | {length_s} | {1e3 * rate:.1f} | 1/{baseline / rate:.1f} | {memory} |")
+        arguments = "estimate", path, "--frequency", ",".join(map(str, frequencies_hz))
+        with path.open("wb") as file:
+            file.writelines([seed] * (length_s // SEED_S))
+        rounds = [  # in turn, so that a busy spell slows all three
+            (baseline_cpu(path, count), *command_cost(*arguments)[1:], library_cpu(path, frequencies_hz))
+            for _ in range(REPEATS)
+        ]
+        baseline, command, megabytes, library = np.min(rounds, axis=0)
+        ours = (f"{1e3 * cpu / length_s:.1f}, 1/{baseline * length_s / cpu:.1f}" for cpu in (command, library))
+        print(f"| {count} | {length_s} | {1e3 * baseline:.0f} | {' | '.join(ours)} | {megabytes:.0f} |", flush=True)
     path.write_bytes(seed)
     for arguments in ["--help"], ["estimate", path, "--frequency", "868e6"]:
         print(f"deepaoa {arguments[0]}: {min(command_cost(*arguments)[0] for _ in range(REPEATS)):.2f} s")

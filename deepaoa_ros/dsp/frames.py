@@ -11,6 +11,10 @@ from deepaoa_ros.kernels.matrices import mean_of
 NUM_WINDOWS = 8
 PAPER_BANDWIDTH_HZ = 125e3
 
+# Once glibc has freed a block this large, it keeps smaller ones for reuse: see mallopt(3). Otherwise each frame's
+# memory may go back to the kernel and be faulted in again, which takes up to a third of the time.
+np.empty(2**23, np.uint8)
+
 
 @dataclass(frozen=True)
 class Tuning:
