@@ -62,7 +62,9 @@ def throughput(folder):
     scene.write_text(SCENE)
     command_cost("simulate", path, "--scene", scene, "--duration", SEED_S)
     seed = path.read_bytes()
-    print("| Channels | Recording, s | Baseline | `deepaoa estimate` | Library | Command's peak MB |\n" + "|---" * 6 + "|")
+    print(
+        "| Channels | Recording, s | Baseline | `deepaoa estimate` | Library | Command's peak MB |\n" + "|---" * 6 + "|"
+    )
     for count, length_s in product((1, 8), (30, 300)):
         frequencies_hz = [868e6 + 130e3 * step for step in (0, 1, 2, 3, -1, -3, -4, -5)[:count]]
         arguments = "estimate", path, "--frequency", ",".join(map(str, frequencies_hz))

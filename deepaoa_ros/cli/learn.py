@@ -104,8 +104,8 @@ def evaluate(options: argparse.Namespace) -> None:
     else:
         rng = np.random.default_rng([options.seed, 2])
         data = Pool(simulate_sites(rng, _front_end(options), 100, 1)).labelled(rng, NUM_SIMULATED)
-    scores = evaluation.evaluate(data, options.estimator or ["auto"], options.calibration)
-    scores |= evaluation.evaluate(data, ["auto", "music"])
+    chosen = [(name, options.calibration) for name in options.estimator or ["auto"]]
+    scores = evaluation.evaluate(data, [*chosen, ("auto", ""), ("music", "")])
     if options.inputs:
         scores |= evaluation.cross_validate(data, options.hold_out)
     title = ", ".join(path.name for path in options.inputs) or "simulated sites"

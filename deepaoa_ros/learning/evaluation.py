@@ -14,10 +14,10 @@ from deepaoa_ros.offline.labelled import Labelled
 OPTIMISTIC = "optimistic"
 
 
-def evaluate(data: Labelled, estimators: Sequence[str], calibration: str = "") -> dict[str, Scores]:
-    """Each estimator as it stands. One that has learned from any of these recordings is named as optimistic."""
+def evaluate(data: Labelled, estimators: Sequence[tuple[str, str]]) -> dict[str, Scores]:
+    """Each estimator, with its calibration if any. One that has learned from these recordings is named optimistic."""
     scores, runs = {}, set(data.describe()["runs"])
-    for name in estimators:
+    for name, calibration in dict.fromkeys(estimators):
         choice = EstimatorChoice(name, calibration)
         estimator = choice.make(data.front_end)
         origins = [choice.model and choice.model.training, choice.calibration and choice.calibration.summary]
