@@ -8,13 +8,14 @@
 
   <buildtool_depend>ament_cmake</buildtool_depend>
   <buildtool_depend>ament_cmake_python</buildtool_depend>
+  <buildtool_depend>python3-setuptools</buildtool_depend>
   <buildtool_depend>rosidl_default_generators</buildtool_depend>
 
   <depend>builtin_interfaces</depend>
   <depend>geometry_msgs</depend>
   <depend>std_msgs</depend>
 
-  <!-- From PyPI, as docs/installing.md shows: ai-edge-litert, mcap, pynmea2, pyrtlsdr, rosbags, zstandard. -->
+  <!-- From PyPI, as docs/installing.md shows: ai-edge-litert, cython, mcap, pynmea2, pyrtlsdr, rosbags, zstandard. -->
   <exec_depend>ament_index_python</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>launch</exec_depend>
