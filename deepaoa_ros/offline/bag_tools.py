@@ -116,7 +116,8 @@ def _rows(topic: str, content: Any) -> Iterator[dict[str, object]]:
             "frequency_hz": content.front_end.frequency_hz,
             "detected": int(content.detected),
         }
-        yield row | {f"field.data{index}": value for index, value in enumerate(matrix.ravel().view(np.float32))}
+        parts = matrix.astype(np.complex64).ravel().view(np.float32)
+        yield row | {f"field.data{index}": value for index, value in enumerate(parts)}
     elif topic == "yagi/sweep":
         for azimuth, power_db in zip(content.azimuths, content.power_db, strict=True):
             yield {"sweep": content.stamp_ns, "angle_deg": -math.degrees(azimuth) % 360, "rssi_dbm": power_db}
