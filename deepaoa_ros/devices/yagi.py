@@ -13,7 +13,8 @@ from deepaoa_ros.devices.roboclaw import RoboClaw
 from deepaoa_ros.devices.rotator import Rotator
 from deepaoa_ros.devices.rotctld import Rotctld
 from deepaoa_ros.devices.simulated_rig import SimulatedAntenna, SimulatedMotor
-from deepaoa_ros.devices.single import RtlSdr, Soapy
+from deepaoa_ros.devices.single import RtlSdr
+from deepaoa_ros.devices.soapy import Soapy
 from deepaoa_ros.devices.source import Source
 from deepaoa_ros.dsp.frames import Sweep
 from deepaoa_ros.dsp.power import PowerMeter

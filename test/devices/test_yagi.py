@@ -1,7 +1,6 @@
 import itertools
 import socket
 import subprocess
-import sys
 import threading
 from contextlib import closing, suppress
 from pathlib import Path
@@ -16,7 +15,8 @@ from scenes import gaussian
 
 from deepaoa_ros.devices.roboclaw import RoboClaw
 from deepaoa_ros.devices.rotctld import Rotctld
-from deepaoa_ros.devices.single import RtlSdr, Soapy
+from deepaoa_ros.devices.single import RtlSdr
+from deepaoa_ros.devices.soapy import Soapy
 from deepaoa_ros.devices.source import Request
 from deepaoa_ros.dsp.frames import Block, Tuning
 from deepaoa_ros.dsp.power import PowerMeter
@@ -55,16 +55,17 @@ def test_an_rtl_sdr_through_pyrtlsdr(radio):
     assert power_db - noise_db == pytest.approx(24, abs=2)
 
 
+@pytest.mark.skipif(not Path("/usr/include/SoapySDR").exists(), reason="needs SoapySDR's headers")
 def test_a_radio_through_soapysdr(tmp_path, monkeypatch):
-    for file in Path("/usr/lib/python3/dist-packages").glob("*SoapySDR*"):
-        (tmp_path / file.name).symlink_to(file)
-    monkeypatch.syspath_prepend(tmp_path)
-    soapy = pytest.importorskip("SoapySDR", exc_type=ImportError)
     driver = Path(roboclaw.__file__).with_name("soapy_radio.cpp")
     subprocess.run(["c++", "-std=c++17", "-shared", "-fPIC", driver, "-lSoapySDR", "-o", tmp_path / "a.so"], check=True)
-    assert soapy.loadModule(str(tmp_path / "a.so")) == "" and "SoapySDR" in sys.modules
+    monkeypatch.setenv("SOAPY_SDR_ROOT", str(tmp_path))  # so that no real radio's driver is loaded
+    monkeypatch.setenv("SOAPY_SDR_PLUGIN_PATH", str(tmp_path))
     source = Soapy(Request((2.44e9,)), "driver=standin", 2e6)
     assert first_reading(source)[0] == pytest.approx(-20, abs=0.3) and source.counters["overflows"] == 1
+    for which, frequency_hz, cause in ("driver=absent", 2.44e9, "no match"), ("driver=standin", 1e8, "TIMEOUT"):
+        with pytest.raises(InputError, match=cause):
+            first_reading(Soapy(Request((frequency_hz,)), which, 2e6))
 
 
 def test_readings_take_the_angle_at_their_own_time():

@@ -1,4 +1,4 @@
-// A SoapySDR driver for a radio that hears one carrier, 20 dB under full scale, at 2.44 GHz.
+// A SoapySDR driver for a radio that hears one carrier, 20 dB under full scale, at 2.44 GHz. Under 1 GHz it stalls.
 #include <SoapySDR/Device.hpp>
 #include <SoapySDR/Errors.hpp>
 #include <SoapySDR/Registry.hpp>
@@ -21,6 +21,7 @@ public:
         return reinterpret_cast<SoapySDR::Stream *>(this);
     }
     int readStream(SoapySDR::Stream *, void *const *buffers, size_t count, int &, long long &, long) override {
+        if (frequency < 1e9) return SOAPY_SDR_TIMEOUT;
         if (++reads == 5) return SOAPY_SDR_OVERFLOW;
         count = std::min<size_t>(count, 2040);
         for (size_t index = 0; index < count; index++, position++) {
