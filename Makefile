@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= $(or $(shell command -v python$(file <.python-version)),python3)
 BIN := .venv/bin
 # Python modules are installed editable. These are compiled or copied, so a change to one means installing again.
 BUILT := pyproject.toml setup.py CMakeLists.txt package.xml $(wildcard cmake/*.* deepaoa_ros/kernels/*.py config/* launch/*.py msg/* rviz/* srv/*)
@@ -40,7 +40,7 @@ models: .venv/has-train
 	$(call install,$(WITH_TESTS),.venv/has-base .venv/has-train $@)
 
 $(BIN)/pip:
-	@$(PYTHON) -c 'import sys; assert sys.version_info >= (3, 11)' 2>/dev/null || $(call missing,Python 3.11 or later,python3)
+	@$(PYTHON) -c 'import sys; assert (3, 12) <= sys.version_info < (3, 15)' 2>/dev/null || { echo "Python 3.12 to 3.14 is needed, as rclpy has no later build: give one as make PYTHON=python3.14." >&2; exit 1; }
 	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || $(call missing,Python's venv module,python3-venv)
 	$(PYTHON) -m venv .venv
 

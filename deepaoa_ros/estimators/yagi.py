@@ -12,7 +12,7 @@ from deepaoa_ros.estimators.pattern import GENERIC, ORDERS, Pattern
 from deepaoa_ros.estimators.yagi_paper import KINDS, NUM_FEATURES, PEAK, Regressor
 
 FORMAT_VERSION = 1
-YagiEstimator = Pattern | Regressor
+type YagiEstimator = Pattern | Regressor
 UNTRAINED: dict[str, YagiEstimator] = {"auto": GENERIC, "pattern": GENERIC, "peak": PEAK}
 
 

@@ -26,7 +26,7 @@ NUM_PARTS = 8  # of a round at a site, of which one is recorded
 LEARNING_RATE = 6e-3
 
 # From a generator to a round's features and targets.
-Draw = Callable[[np.random.Generator], tuple[np.ndarray, np.ndarray]]
+type Draw = Callable[[np.random.Generator], tuple[np.ndarray, np.ndarray]]
 
 
 def encode(codec: Codec, examples: Examples) -> tuple[np.ndarray, np.ndarray]:

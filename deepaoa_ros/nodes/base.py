@@ -29,7 +29,7 @@ from deepaoa_ros.nodes.restarts import CRASHED
 from deepaoa_ros.settings import GRAPH_SIZE, NODES
 
 OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
-Status = tuple[bytes, str, dict[str, object]]
+type Status = tuple[bytes, str, dict[str, object]]
 LEVELS = {logging.INFO: OK, logging.WARNING: WARN, logging.ERROR: ERROR}
 QUEUE = 256  # reliable, since best effort loses large frames, and a second deep with 16 channels
 STOP_SIGNALS = signal.SIGINT, signal.SIGTERM, signal.SIGHUP

@@ -6,7 +6,7 @@ from typing import Any
 from rclpy.node import Node
 from rclpy.subscription import Subscription
 
-Wanted = tuple[type, str, Callable[[Any], None], int]  # a message type, a topic, a callback and a queue's depth
+type Wanted = tuple[type, str, Callable[[Any], None], int]  # a message type, a topic, a callback and a queue's depth
 
 
 class OnDemand:

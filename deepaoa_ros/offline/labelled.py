@@ -80,9 +80,9 @@ class Labelled:
             "random": np.random.default_rng(0).permutation(len(self)),
         }[hold_out]
         groups = np.unique(groups, return_inverse=True)[1]
-        if not groups.max():
+        if (num_groups := int(groups.max()) + 1) < 2:
             raise InputError(f"Holding out {hold_out} takes at least two of them, and these recordings have one.")
-        count = groups.max() + 1 if hold_out == "sites" else min(most, groups.max() + 1)
+        count = num_groups if hold_out == "sites" else min(most, num_groups)
         return [groups % count == fold for fold in range(count)]
 
     def describe(self) -> dict[str, Any]:

@@ -20,9 +20,9 @@ from deepaoa_ros.recordings.samples import holds_samples, open_recording
 
 BLOCK_SAMPLES = 2**17  # larger blocks fall out of the cache, and cost up to twice as much
 
-Progress = Callable[[float], object]
+type Progress = Callable[[float], object]
 # Each frame comes with its station (for a table, its file's name), and whether a detector has already judged it.
-Frames = Iterator[tuple[str, IqFrame | Covariance, bool]]
+type Frames = Iterator[tuple[str, IqFrame | Covariance, bool]]
 
 log = logging.getLogger(__name__)
 

@@ -31,7 +31,7 @@ class Topic:
     is_ros1: bool = False
 
 
-Record = tuple[Topic, int, bytes]  # with the time it was logged
+type Record = tuple[Topic, int, bytes]  # with the time it was logged
 
 
 def is_bag(path: Path) -> bool:

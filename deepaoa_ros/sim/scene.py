@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,7 +17,6 @@ from deepaoa_ros.geo.angles import wrap
 from deepaoa_ros.settings import load_yaml
 
 SIGNALS = ("lora", "fm", "carrier", "noise")
-Part = TypeVar("Part", bound="Checked")
 
 
 def within(default: float, low: float, high: float) -> Any:
@@ -120,7 +119,7 @@ class Scene:
         )
 
 
-def _build(kind: type[Part], content: Any) -> Part:
+def _build[Part: Checked](kind: type[Part], content: Any) -> Part:
     defaults: dict[str, Any] = {item.name: item.default for item in fields(kind)}
     if not isinstance(content, dict) or not content.keys() <= defaults.keys():
         raise InputError(f"A {kind.__name__.lower()} takes the keys {', '.join(defaults)}, not {content!r}.")

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 # From the time since the start and the time since this burst began, in seconds, to complex64 samples.
-Waveform = Callable[[np.ndarray, np.ndarray], np.ndarray]
+type Waveform = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 PREAMBLE_SYMBOLS = 8
 NOISE_TABLE_SAMPLES = 2**19

@@ -77,7 +77,7 @@ def test_a_walking_beacon_and_a_turning_station(factor, period_s, latency_s, clo
     _, labels, _ = play(clean, clock_error_s, spreading_factor=factor)
     errors = turn_deg([np.degrees(b.azimuth) - (340 + 3 * t - compass_deg(HOME, beacon(t))) for t, b in labels])
     assert len(labels) >= 2 * 58 // period_s and abs(errors).max() < 0.5
-    assert play(clean + junk, clock_error_s, spreading_factor=factor)[1] == labels
+    assert repr(play(clean + junk, clock_error_s, spreading_factor=factor)[1]) == repr(labels)  # they hold NaNs
 
 
 @pytest.mark.parametrize(
