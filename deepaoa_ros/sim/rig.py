@@ -40,7 +40,7 @@ class Rig:
         """The azimuths and complex gains of the direct path and its reflections, at one place."""
         gains = complex_normal(rng, NUM_REFLECTIONS)
         gains *= 10 ** (rng.uniform(*self.reflections_db) / 20) / np.linalg.norm(gains)
-        return np.append(azimuth, rng.uniform(-np.pi, np.pi, NUM_REFLECTIONS)), np.append(1, gains)
+        return np.append(azimuth, rng.uniform(-np.pi, np.pi, NUM_REFLECTIONS)), np.concatenate([[1], gains])
 
     def field(self, pointing: np.ndarray, azimuths: np.ndarray, gains: np.ndarray) -> np.ndarray:
         return self.gain(azimuths - pointing[..., None]) @ gains
