@@ -101,7 +101,7 @@ class CoherentRadio(Source):
             try:
                 stamp_ns, samples = tuners.read(self._block_size(tuners.rate_hz))
             except Overflow:
-                self.note_fault("overflows", "Samples overflowed their queue: this computer is overloaded.")
+                self.note_overflow()
                 tuners.skip_to_now()
                 gap = True
                 continue

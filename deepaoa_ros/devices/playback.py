@@ -13,6 +13,8 @@ from deepaoa_ros.errors import InputError
 from deepaoa_ros.recordings.samples import Recording
 from deepaoa_ros.sim.radio import SimulatedRadio, quantise
 
+QUEUE_S = 1.0  # about what the tuners' rings hold
+
 
 class Playback(Source):
     """Its band is what it is, but any channels inside that may be chosen."""
@@ -20,7 +22,7 @@ class Playback(Source):
     _tuning: Tuning | None = None
 
     @abstractmethod
-    def _generate(self) -> Iterator[Block]: ...
+    def _play(self, stop: threading.Event) -> Iterator[Block]: ...
 
     def check(self, request: Request) -> None:
         if request.gain_db is not None:
@@ -30,7 +32,7 @@ class Playback(Source):
 
     def blocks(self, stop: threading.Event) -> Generator[Block, None, None]:
         self.set_state(logging.INFO, "Playing.")
-        for block in in_real_time(self._generate(), stop):
+        for block in self._play(stop):
             self.request, self._tuning = self.wanted, block.tuning
             yield block
 
@@ -51,11 +53,21 @@ class SimSource(Playback):
             if abs(self._radio.frequency_hz + transmitter.offset_hz - channel.frequency_hz) < channel.bandwidth_hz
         ]
 
-    def _generate(self) -> Iterator[Block]:
-        self._start_ns, tuning = time.time_ns(), self._radio.tuning
+    def _play(self, stop: threading.Event) -> Iterator[Block]:
+        """Like a radio, it loses the samples that aren't taken in time."""
+        self._start_ns, began, radio, gap = time.time_ns(), time.monotonic(), self._radio, False
+        rate_hz = radio.tuning.sample_rate_hz
         while True:
-            stamp_ns = self._start_ns + round(self._radio.position * 1e9 / tuning.sample_rate_hz)
-            yield Block(stamp_ns, tuning, quantise(self._radio.read(self._block_size(tuning.sample_rate_hz)), "uint8"))
+            stamp_ns = self._start_ns + round(radio.position * 1e9 / rate_hz)
+            block = Block(stamp_ns, radio.tuning, quantise(radio.read(self._block_size(rate_hz)), "uint8"), gap)
+            if stop.wait(max(0.0, began + radio.position / rate_hz - time.monotonic())):
+                return
+            now = round((time.monotonic() - began) * rate_hz)
+            if gap := now - radio.position > QUEUE_S * rate_hz:
+                self.note_overflow()
+                radio.position = now
+            else:
+                yield block
 
 
 class FileSource(Playback):
@@ -65,5 +77,5 @@ class FileSource(Playback):
         super().__init__(request)
         self.array, self._recording = recording.array, recording
 
-    def _generate(self) -> Iterator[Block]:
-        return self._recording.blocks(max(1, round(BLOCK_S * self._recording.sample_rate_hz)))
+    def _play(self, stop: threading.Event) -> Iterator[Block]:
+        return in_real_time(self._recording.blocks(max(1, round(BLOCK_S * self._recording.sample_rate_hz))), stop)

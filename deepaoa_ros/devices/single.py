@@ -57,5 +57,5 @@ class RtlSdr(SingleRadio):
                     stamp_ns, samples = tuners.read()
                     yield Block(stamp_ns, Tuning(centre_hz, tuners.rate_hz, self._gain_db), samples)
                 except Overflow:
-                    self.note_fault("overflows", "Samples were dropped: this computer is overloaded.")
+                    self.note_overflow()
                     tuners.skip_to_now()

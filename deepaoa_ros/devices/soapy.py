@@ -71,6 +71,6 @@ class Soapy(SingleRadio):
                     room = byref(c_void_p(samples[filled:].ctypes.data)), c_size_t(len(samples) - filled)
                     count = call("readStream", device, stream, *room, *flags_and_time, TIMEOUT_US)
                     if count == OVERFLOW:
-                        self.note_fault("overflows", "Samples were dropped: this computer is overloaded.")
+                        self.note_overflow()
                     filled = 0 if count == OVERFLOW else filled + count
                 yield Block(time.time_ns() - round(BLOCK_S * 1e9), tuning, samples)

@@ -95,6 +95,9 @@ class Source(ABC):
             log.warning(sentence)
         self._state = level, sentence
 
+    def note_overflow(self) -> None:
+        self.note_fault("overflows", "Samples were dropped: this computer is overloaded.")
+
     def note_fault(self, counter: str, sentence: str) -> None:
         if sentence != self._fault or time.monotonic() > self._fault_until:
             log.warning(sentence)

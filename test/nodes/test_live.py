@@ -148,14 +148,15 @@ def test_bad_input_stops_the_graph_with_its_cause(live, arguments, node, cause):
     assert cause in first and node in second
 
 
-def test_a_node_that_was_starved_drops_its_backlog_and_counts_it(live, observer):
+@pytest.mark.parametrize(("node", "counter", "least"), [("estimator", "lost", 31), ("receiver", "overflows", 1)])
+def test_a_node_that_was_starved_drops_its_backlog_and_counts_it(live, observer, node, counter, least):
     heard, graph = observer.listen("bearings", "BearingArray"), live("source:=sim")
     observer.until(lambda: heard)
-    os.kill(pid := graph.children()["estimator"], signal.SIGSTOP)
+    os.kill(pid := graph.children()[node], signal.SIGSTOP)
     observer.linger(5)
     heard.clear()
     os.kill(pid, signal.SIGCONT)
     observer.until(lambda: len(heard) > 1)
     ages_s = [time.time() - message.header.stamp.sec - 1 for message in heard[1:]]  # one may have been half done
-    observer.until(lambda: "overloaded" in observer.status("estimator")[1])
-    assert max(ages_s) < 3 and int(observer.status("estimator")[2]["lost"]) > 30
+    observer.until(lambda: "overloaded" in observer.status(node)[1])
+    assert max(ages_s) < 3 and int(observer.status(node)[2][counter]) >= least
