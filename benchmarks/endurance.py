@@ -27,8 +27,11 @@ def long_run(folder, minutes):
             if minute in (0, minutes // 6, minutes // 2, minutes - 1):
                 sizes = {name: round(memory_mb(pid, "Anonymous"), 1) for name, pid in nodes_of(process).items()}
                 print(f"Private MB after {minute + 1} min: {sizes}", flush=True)
-    sequences, size = sequences_in(folder / "bag"), sum(file.stat().st_size for file in (folder / "bag").iterdir())
-    print(f"{len(sequences)} frames, {sequences[-1] + 1 - len(sequences)} lost, {size / 1e6:.0f} MB")
+    # By the stamps, which also show samples that were lost before they were numbered.
+    stamps_ns = [frame.stamp_ns for _, _, frame in Bag(folder / "bag").read(["covariance"])]
+    lost = round((stamps_ns[-1] - stamps_ns[0]) / 1e9 / FRAME_S) + 1 - len(stamps_ns)
+    size = sum(file.stat().st_size for file in (folder / "bag").iterdir())
+    print(f"{len(stamps_ns)} frames, {lost} lost, {size / 1e6:.0f} MB")
 
 
 def kills(folder, count):

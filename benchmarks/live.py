@@ -1,4 +1,4 @@
-"""The live graph's latency, CPU and memory: on the simulator, and on five stand-in tuners through pyrtlsdr."""
+"""The live graph's latency, CPU and memory: on a recording, the simulator, and stand-in tuners under pyrtlsdr."""
 
 import argparse
 import os
@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from deepaoa_ros.msg import BearingArray
 from diagnostic_msgs.msg import DiagnosticArray
-from running import ROOT, cpu_s, graph, listening, memory_mb, nodes_of
+from running import ROOT, command_cost, cpu_s, graph, listening, memory_mb, nodes_of
 
 from deepaoa_ros.recordings.decoding import nanoseconds
 
@@ -36,6 +36,8 @@ def measure(title, duration_s, *arguments, **options):
             loads = {name: 100 * (sum(cpu_s(pid).values()) - before[name]) / duration_s for name, pid in pids.items()}
             pss, rss = (sum(memory_mb(pid, kind) for pid in pids.values()) for kind in ("Pss", "Rss"))
     latency = " / ".join(f"{delay:.1f}" for delay in np.percentile(delays_ms, [50, 99]))
+    if "source:=file" in arguments:  # its stamps are of when it was made
+        latency = ""
     receiver, lost = loads.pop("receiver"), f"{counters['lost']} of {counters['frames']}"
     cells = f"{first_s:.1f}", latency, f"{receiver:.1f}", f"{sum(loads.values()):.1f}", f"{pss:.0f} / {rss:.0f}", lost
     print(f"| {title} | {' | '.join(cells)} |", flush=True)
@@ -54,6 +56,8 @@ def main():
             "{transmitters: [{azimuth_deg: 25}], receiver: {tuning_offset_hz: 250000}}"
         )
         Path(folder, "radio.json").write_text("{}")
+        command_cost("simulate", f"{folder}/a", "--scene", f"{folder}/scene.yaml", "--duration", 30)
+        measure("Recording, 4 x 2.048 MS/s", 20, "source:=file", f"input:={folder}/a", "frequency:=868e6")
         measure("Simulator, 4 x 2.048 MS/s", 20, "source:=sim", f"input:={folder}/scene.yaml")
         path = os.pathsep.join(filter(None, [str(ROOT / "test/stand_ins"), os.getenv("PYTHONPATH")]))
         environment = os.environ | {"RADIO_STAND_IN": f"{folder}/radio.json", "PYTHONPATH": path}
