@@ -18,7 +18,7 @@ from deepaoa_ros.recordings import tables
 from deepaoa_ros.recordings.bag_storage import is_bag
 from deepaoa_ros.recordings.samples import holds_samples, open_recording
 
-BLOCK_SAMPLES = 2**17  # larger blocks fall out of the cache, and cost up to twice as much
+BLOCK_SAMPLES = 2**18  # smaller blocks take more joining, and larger ones fall out of the cache
 
 type Progress = Callable[[float], object]
 # Each frame comes with its station (for a table, its file's name), and whether a detector has already judged it.

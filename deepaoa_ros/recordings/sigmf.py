@@ -113,7 +113,7 @@ class SigmfRecording:
                     yield Block(
                         capture.stamp_ns + round(done * 1e9 / self.sample_rate_hz),
                         capture.tuning,
-                        samples.astype(self._dtype.name, copy=False).reshape(-1, self.num_channels, 2),
+                        samples.astype(self._dtype.type, copy=False).reshape(-1, self.num_channels, 2),
                         capture.follows_gap and done == 0,
                     )
 
