@@ -5,6 +5,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from deepaoa_ros.cli.yagi import PAPERS
 from deepaoa_ros.learning.yagi_evaluation import Trials
@@ -45,6 +46,7 @@ def main():
         covered = [f" ({s['within_2_sigma_percent']:.0f}%)" * (method == "pattern") for s in scores]
         cells = [f"{s['mean_error_deg']:.1f}{note}" for s, note in zip(scores, covered, strict=True)]
         print(f"| {method} | {' | '.join(cells)} |", flush=True)
+    threadpool_limits(1)  # as the nodes and the commands do
     began = time.process_time()
     pattern, _ = trials[0].train("pattern")
     trained = time.process_time()
