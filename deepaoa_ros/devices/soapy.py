@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from ctypes import CDLL, byref, c_bool, c_char_p, c_double, c_int, c_long, c_longlong, c_size_t, c_void_p
 from typing import Any
 
@@ -39,6 +39,11 @@ class Library:
             return result
         raise RadioFault(f"The SoapySDR radio can't be read ({cause.decode('latin-1')}): check its cable, and input.")
 
+    def try_to(self, name: str, *arguments: object) -> None:
+        """For closing, where a radio that has gone must not hide why."""
+        with suppress(RadioFault):
+            self.call(name, *arguments)
+
 
 class Soapy(SingleRadio):
     """Chosen by its device string."""
@@ -48,10 +53,11 @@ class Soapy(SingleRadio):
             raise InputError(f"bandwidth must be at most {self._rate_hz / 3:.0f}, a third of the sample rate.")
 
     def _stream(self) -> Iterator[Block]:
-        call = Library().call
+        library = Library()
+        call = library.call
         with ExitStack() as undo:
             device = c_void_p(call("makeStrArgs", self._which.encode(), returns=c_void_p))
-            undo.callback(call, "unmake", device)
+            undo.callback(library.try_to, "unmake", device)
             channel = device, RECEIVE, c_size_t(0)
             call("setSampleRate", *channel, c_double(self._rate_hz))
             call("setFrequency", *channel, c_double(self.request.frequencies_hz[0] + self._rate_hz / 4), None)
@@ -61,9 +67,9 @@ class Soapy(SingleRadio):
             tuning = Tuning(centre_hz, rate_hz, self._gain_db)
 
             stream = c_void_p(call("setupStream", device, RECEIVE, b"CF32", None, c_size_t(0), None, returns=c_void_p))
-            undo.callback(call, "closeStream", device, stream)
+            undo.callback(library.try_to, "closeStream", device, stream)
             call("activateStream", device, stream, 0, c_longlong(0), c_size_t(0))
-            undo.callback(call, "deactivateStream", device, stream, 0, c_longlong(0))
+            undo.callback(library.try_to, "deactivateStream", device, stream, 0, c_longlong(0))
             flags_and_time = byref(c_int()), byref(c_longlong())
             while True:
                 samples, filled = np.empty((round(BLOCK_S * rate_hz), 1, 2), np.float32), 0

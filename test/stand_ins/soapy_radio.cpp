@@ -20,6 +20,7 @@ public:
     SoapySDR::Stream *setupStream(int, const std::string &, const std::vector<size_t> &, const SoapySDR::Kwargs &) override {
         return reinterpret_cast<SoapySDR::Stream *>(this);
     }
+    int deactivateStream(SoapySDR::Stream *, int, long long) override { return SOAPY_SDR_NOT_SUPPORTED; }
     int readStream(SoapySDR::Stream *, void *const *buffers, size_t count, int &, long long &, long) override {
         if (frequency < 1e9) return SOAPY_SDR_TIMEOUT;
         if (++reads == 5) return SOAPY_SDR_OVERFLOW;
