@@ -13,6 +13,7 @@ from deepaoa_ros.recordings import definitions
 from deepaoa_ros.recordings.bag_storage import FORMAT_VERSION, INDEX, Topic, check_free
 
 SPLIT_BYTES = 1024**3
+BUFFER_BYTES = 8192  # about what a kill can lose. Python's default is 16 times that.
 
 
 @dataclass
@@ -89,7 +90,7 @@ class BagWriter:
 
     def _open(self) -> None:
         name = f"{self.folder.resolve().name.lstrip('.')}_{len(self._files)}.mcap"
-        self._file, self._channels = (self.folder / name).open("xb"), dict[Topic, int]()
+        self._file, self._channels = (self.folder / name).open("xb", BUFFER_BYTES), dict[Topic, int]()
         self._span = self._files[name] = Span()
         self._writer = Writer(self._file, use_chunking=False)
         self._writer.start("ros2", definitions.PACKAGE)
